@@ -1,0 +1,14 @@
+"""Names for the few kinds of data that every part passes around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Edge = tuple[int, ...]
+"""A sorted tuple of variables, counted from 0."""
+
+Bits = NDArray[np.uint8]
+"""One point, of shape (n,), or one point a row, of shape (k, n)."""
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]

@@ -1,0 +1,1 @@
+"""The one path to the fitness function: budget, cache, workers and journal."""

@@ -1,0 +1,38 @@
+"""The structure learners, by name."""
+
+from copy import deepcopy
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from eda.search.protocol import Learner
+
+
+class Entry(NamedTuple):
+    """Where a learner's class lives, so that listing the learners imports none of them."""
+
+    module: str
+    class_name: str
+    summary: str
+
+
+LEARNERS = {
+    "subset-walsh": Entry(
+        "subset_walsh", "SubsetWalsh", "growth from partial signals, with shared evaluations"
+    ),
+}
+
+
+def make_learner(learner: "str | Learner", **options: object) -> "Learner":
+    """A learner for one run: built from a name and options, or copied from an object."""
+    if not isinstance(learner, str):
+        if not callable(getattr(learner, "learn", None)):
+            raise TypeError(f"a learner is a name or has a method learn(context), not {learner!r}")
+        return deepcopy(learner)
+    if learner not in LEARNERS:
+        raise ValueError(f"unknown learner {learner!r}; choose from {', '.join(LEARNERS)}")
+    entry = LEARNERS[learner]
+    built: Learner = getattr(import_module(f"{__name__}.{entry.module}"), entry.class_name)(
+        **options
+    )
+    return built

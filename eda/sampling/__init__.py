@@ -1,0 +1,1 @@
+"""Samplers of a Walsh model, read as the energy of a Markov network."""

@@ -1,0 +1,86 @@
+"""What a structure learner is given, and what it gives back.
+
+A learner never calls the fitness function. It writes `values = yield points`, and the driver
+answers with one value a row: higher is better, NaN is a failure and -inf is infeasible. A point
+that was evaluated before is answered free, except in a noisy run, where it is evaluated again.
+The run may end at any `yield`.
+"""
+
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from eda.arrays import Bits, Edge, Floats
+from eda.search.archive import Archive
+from eda.walsh.model import WalshModel
+
+T = TypeVar("T")
+
+
+class Batch(NamedTuple):
+    """Points to evaluate, with the phase that they are charged to: one for all, or one each."""
+
+    points: Bits
+    phase: str | Sequence[str]
+
+
+Probing = Generator[Batch | Bits, Floats, T]
+"""A computation that asks for values and returns a T. Bare points are charged to "learning"."""
+
+
+@dataclass
+class Context:
+    """All that a learner may know about the run."""
+
+    n: int
+    rng: np.random.Generator
+    """The only source of randomness, so that a seed fixes the run."""
+    archive: Archive
+    noisy: bool = False
+    batch_size: int = 1
+    """How many points are evaluated at once. Asking for fewer leaves workers idle."""
+    optimising: bool = True
+    """False when only the model is wanted, as in `learn_structure`."""
+    surprises: list[int] = field(default_factory=list)
+    """The archive rows that the last generation's model mispredicted."""
+
+    def random_points(self, count: int) -> Bits:
+        """Uniformly random points, one a row."""
+        return self.rng.integers(2, size=(count, self.n), dtype=np.uint8)
+
+
+class Reason(NamedTuple):
+    """Why an edge was added: the coefficient of `partial` changed with `variable`."""
+
+    partial: Edge
+    variable: int
+
+
+@dataclass
+class Structure:
+    """What a learner believes after one generation."""
+
+    edges: Iterable[Edge] = ()
+    """The interactions. The loop fits them, with all single variables, by least squares."""
+    model: WalshModel | None = None
+    """The coefficients too, from a learner that has measured them; `edges` is then not read."""
+    exact: bool = False
+    """The model is meant to reproduce every value, so that any misprediction is a signal."""
+    tolerance: float | None = None
+    """The largest error of an exact model that is only rounding; by default, float64's."""
+    settled: bool = True
+    """False while the learner has signals left to follow. Checks wait until it is true."""
+    reasons: Mapping[Edge, Reason] = field(default_factory=dict)
+
+
+class Learner(Protocol):
+    """A way to find which variables interact. Each run works on its own copy of the object.
+
+    A learner whose generations are long may also have a method `snapshot() -> Structure`, which
+    is asked what it has so far when a run ends in the middle of one.
+    """
+
+    def learn(self, context: Context) -> Structure | Probing[Structure]:
+        """Do one generation's learning, from the archive alone or by asking for points."""

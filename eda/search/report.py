@@ -1,0 +1,47 @@
+"""What the search can say about itself at any moment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from eda.arrays import Edge
+from eda.search.protocol import Reason
+from eda.walsh.model import WalshModel
+
+
+@dataclass(frozen=True)
+class Trust:
+    """How far a model can be trusted, judged on points that it was not fitted to."""
+
+    exact: bool = False
+    """Whether it predicted every one of those points, up to rounding."""
+    checks: int = 0
+    """How many such points there were."""
+    r2: float | None = None
+    """Its R² on them, where there were enough to tell."""
+
+    def __str__(self) -> str:
+        if self.exact:
+            return f"exact on {self.checks:,} fresh checks"
+        if self.r2 is None:
+            return "not yet checked on fresh points"
+        return f"approximate, R² = {self.r2:.3f} on {self.checks:,} points it was not fitted to"
+
+
+class Estimate(NamedTuple):
+    """The best point of a noisy run, by its estimated value."""
+
+    row: int
+    value: float
+    standard_error: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """The search's half of a result, in the sign that is maximised."""
+
+    model: WalshModel
+    trust: Trust = field(default_factory=Trust)
+    reasons: Mapping[Edge, Reason] = field(default_factory=dict)
+    estimate: Estimate | None = None
+    hints: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""The Walsh basis: the model, its transforms and its least-squares fit."""
