@@ -1,0 +1,102 @@
+"""Sampling a model that is meant to be exact: try its best point, then try to prove it wrong."""
+
+import numpy as np
+
+from eda.arrays import Bits, Flags, Floats
+from eda.search.fresh import mutants, points_left, topped_up, unseen
+from eda.search.protocol import Batch, Context, Probing, Structure
+from eda.walsh.model import WalshModel
+
+CHECKS_PER_CELL = 8
+"""A peak of order k shows once in 2^k random points, so there are this many times 2^k checks."""
+
+FEWEST_CHECKS, MOST_CHECKS = 160, 2048
+"""The floor finds edges of a higher order than any seen; the cap keeps high orders affordable."""
+
+ROUNDS = 4
+"""The checks are spread over this many generations, each of which anneals longer."""
+
+NEAR_EVERY = 4
+"""One check in this many is near the best point, and the others are uniformly random."""
+
+FIRST_SWEEPS, MOST_SWEEPS = 50, 3200
+"""Annealing is short while the model still changes, and grows fourfold each time it holds."""
+
+ROUNDING = 1e-12
+"""The default tolerance, as a share of the largest value that the model could take."""
+
+
+def mispredicted(
+    structure: Structure, model: WalshModel, values: Floats, predictions: Floats
+) -> Flags:
+    """Which values the model missed by more than rounding. A failed point is never a miss."""
+    tolerance = structure.tolerance
+    if tolerance is None:
+        tolerance = ROUNDING * (abs(model.constant) + sum(map(abs, model.terms.values())))
+    return np.isfinite(values) & (np.abs(values - predictions) > tolerance)
+
+
+class ExactSearch:
+    """Spends as few evaluations as it can, and counts how long the model has held."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.held = 0
+        """Fresh checks that the model has passed since it last changed."""
+        self._rounds = 0
+
+    @property
+    def converged(self) -> bool:
+        """Whether every round of checks has held."""
+        return self._rounds >= ROUNDS
+
+    def doubt(self) -> None:
+        """Start the checks again, because the model has changed or failed."""
+        self.held = self._rounds = 0
+
+    def generation(self, structure: Structure, model: WalshModel) -> Probing[None]:
+        """Evaluate the model's best points and, once the learner has settled, a round of checks."""
+        if not structure.settled:
+            self.doubt()
+        if self.context.optimising and len(best := self._best_points(model)):
+            values = yield Batch(best, "sampling")
+            if mispredicted(structure, model, values, model.predict(best)).any():
+                self.doubt()
+                return
+        if structure.settled:
+            yield from self._check(structure, model)
+
+    def _best_points(self, model: WalshModel) -> Bits:
+        from eda.sampling.sample import sample_optima  # loads numba
+
+        context, archive = self.context, self.context.archive
+        starts = None if archive.best_row is None else archive.points(archive.best_row)[None]
+        sweeps = min(FIRST_SWEEPS * 4 ** min(self._rounds, ROUNDS), MOST_SWEEPS)
+        best = sample_optima(model, context.rng, starts=starts, sweeps=sweeps)
+        return unseen(context, best)
+
+    def _check(self, structure: Structure, model: WalshModel) -> Probing[None]:
+        points = self._checks(model)
+        predictions = model.predict(points)
+        for start in range(0, len(points), self.context.batch_size):
+            step = slice(start, start + self.context.batch_size)
+            values = yield Batch(points[step], "checking")
+            if mispredicted(structure, model, values, predictions[step]).any():
+                self.doubt()
+                return
+            self.held += int(np.isfinite(values).sum())
+        self._rounds += 1
+
+    def _checks(self, model: WalshModel) -> Bits:
+        context, archive = self.context, self.context.archive
+        order = max(map(len, model.terms), default=0)
+        total = min(max(CHECKS_PER_CELL << order, FEWEST_CHECKS), MOST_CHECKS)
+        if self.converged:  # longer rounds from here on, so that annealing stays a small cost
+            total = ROUNDS * min(max(self.held, total), MOST_CHECKS)
+        steps = -(-total // (ROUNDS * context.batch_size))
+        points = context.random_points(min(steps * context.batch_size, points_left(context)))
+        if archive.best_row is not None:
+            near = points[NEAR_EVERY - 1 :: NEAR_EVERY]
+            near[:] = archive.points(archive.best_row)
+            near[:] = mutants(context, near)
+        return topped_up(context, points, len(points))

@@ -1,0 +1,42 @@
+"""Sampling a model that is only approximate: DEUM's population."""
+
+import numpy as np
+
+from eda.search.fresh import mutants, topped_up, unseen
+from eda.search.protocol import Batch, Context, Probing
+from eda.walsh.model import WalshModel
+
+SMALLEST_POPULATION = 32
+"""A population has n points, but at least this many."""
+
+GROWTH = 0.05
+"""It is also at least this share of the archive, so that a long run refits ever more rarely."""
+
+CHAINS = 16
+"""How many of the fittest points start a Gibbs chain."""
+
+SWEEPS = 30
+"""Short chains end in different places, and an approximate model deserves no more."""
+
+
+def population_generation(context: Context, model: WalshModel) -> Probing[None]:
+    """Evaluate samples of the network, mutants of them, and as many uniformly random points.
+
+    The random half keeps the next fit well posed and the next selection diverse.
+    """
+    from eda.sampling.sample import sample_optima  # loads numba
+
+    archive = context.archive
+    size = max(context.n, SMALLEST_POPULATION, context.batch_size, int(GROWTH * len(archive)))
+    selected = archive.points(archive.fittest(CHAINS))
+    if context.optimising and len(selected):
+        samples = sample_optima(
+            model, context.rng, count=len(selected), starts=selected, sweeps=SWEEPS
+        )
+        parents = context.rng.choice(np.concatenate([samples, selected]), size // 2)
+        points = unseen(context, [*samples, *mutants(context, parents)])[: size // 2]
+        if len(points):
+            yield Batch(points, "sampling")
+        size -= len(points)
+    if len(points := topped_up(context, [], size)):
+        yield Batch(points, "checking")

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from eda.search.protocol import Structure
+from eda.walsh.model import WalshModel
+
+N = 24
+CHAIN = WalshModel(N, terms={(i, i + 1): (-1.0) ** i * (1 + i) for i in range(N - 1)})
+BEST = sum(map(abs, CHAIN.terms.values()))
+
+
+def chain(x):
+    return CHAIN.predict(x[None])[0]
+
+
+def converged(search):
+    return search.converged
+
+
+class Says:
+    """A learner that always answers the same, and notes the surprises that it is shown."""
+
+    def __init__(self, **fields):
+        self.fields, self.shown = fields, []
+
+    def learn(self, context):
+        self.shown += context.surprises
+        return Structure(**self.fields)
+
+
+def test_an_exact_model_costs_one_evaluation_and_then_checks(drive):
+    search, phases = drive(Says(model=CHAIN, exact=True), chain, N, budget=999, until=converged)
+    assert search.context.archive.values[0] == BEST
+    assert phases == ["sampling"] + ["checking"] * 160
+    assert str(search.report().trust) == "exact on 160 fresh checks"
+    assert search.edges == N - 1
+
+
+def test_nothing_is_sampled_when_only_the_model_is_wanted(drive):
+    learner = Says(model=CHAIN, exact=True)
+    _, phases = drive(learner, chain, N, budget=999, until=converged, optimising=False)
+    assert set(phases) == {"checking"}
+
+
+def test_mispredicted_points_go_back_to_the_learner(drive):
+    learner = Says(model=CHAIN, exact=True)
+    search, _ = drive(learner, lambda x: chain(x) + x[:3].all(), N, budget=300)
+    peaks = np.flatnonzero(search.context.archive.points()[:, :3].all(axis=1)).tolist()
+    assert len(learner.shown) > 10
+    assert learner.shown == peaks[: len(learner.shown)]
+    assert not search.converged
+
+
+def test_given_edges_are_fitted(drive):
+    learner = Says(edges=list(CHAIN.terms), exact=True)
+    search, _ = drive(learner, chain, N, budget=999, until=converged)
+    assert search.report().model.terms == pytest.approx(CHAIN.terms)
+    assert search.report().trust.exact
+    assert search.context.archive.values.max() == BEST
+
+
+def test_edges_that_are_wrongly_called_exact_still_converge_but_are_not_trusted(drive):
+    learner = Says(edges=list(CHAIN.terms)[5:], exact=True)
+    search, _ = drive(learner, chain, N, budget=9999, until=converged)
+    trust = search.report().trust
+    assert search.converged and not trust.exact and 0.9 < trust.r2 < 1
+
+
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize("n", [1, 7])
+def test_the_run_goes_on_until_the_space_is_used_up(drive, exact, n):
+    search, _ = drive(Says(exact=exact), np.sum, n, budget=999, batch_size=3)
+    assert search.context.archive.distinct == 2**n
