@@ -1,0 +1,1 @@
+"""Comparisons of learners: what to run, running it, and what came out."""
