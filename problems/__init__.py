@@ -1,1 +1,7 @@
-"""Things to optimise."""
+"""Things to optimise: built-in families, files, and users' functions and programs."""
+
+from problems.loading import load
+from problems.problem import Problem
+from problems.user_code import load_object
+
+__all__ = ["Problem", "load", "load_object"]

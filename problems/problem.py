@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from eda.arrays import Indices
 from eda.walsh.model import WalshModel
 
+MAX_VARIABLES = 1_000_000
+"""A size in a spec or a file's header above this is taken for a mistake."""
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -22,6 +25,17 @@ class Problem:
     true_model: Callable[[], WalshModel] | None = None
     """Works out the true Walsh terms, in the function's own sign, where they are known."""
     names: Sequence[str] | None = None
+    quantity: str = "fitness"
+    """What the function's value is, such as "cut" or "cost"."""
+    violations: Callable[[Indices], int] | None = None
+    """Counts the hard constraints that a point breaks, in a problem that has any."""
+    notes: tuple[str, ...] = ()
+    """What a user should know about how a file was read."""
 
     def __call__(self, x: Indices) -> float:
         return self.function(x)
+
+    @property
+    def target(self) -> float | None:
+        """The value at which a search may stop: the optimum, or else the bound."""
+        return self.bound if self.optimum is None else self.optimum

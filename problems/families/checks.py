@@ -1,0 +1,19 @@
+"""Checks of options that several families share."""
+
+from problems.factors import MAX_CELLS
+from problems.problem import MAX_VARIABLES
+
+
+def check_range(option: str, value: float, least: float, most: float = MAX_VARIABLES) -> None:
+    """Refuse a value outside least..most."""
+    if not least <= value <= most:
+        raise ValueError(f"{option} must be from {least:,} to {most:,}, not {value:,}")
+
+
+def check_storage(count: int, width: int) -> None:
+    """Refuse more tables of `width` variables than are worth storing."""
+    if count << width > MAX_CELLS:
+        raise ValueError(
+            f"{count:,} tables over {width} variables exceed the limit of {MAX_CELLS:,} cells; "
+            "lower n or k"
+        )

@@ -1,0 +1,124 @@
+"""Loading `file.py:name`, here or in a worker process."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from hashlib import sha256
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import module_from_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from eda.arrays import Indices
+from problems.problem import Problem
+
+MODULE_PREFIX = "walsh_eda_user_"
+"""A user's file gets a module name of its own, so that it may be called problems.py."""
+
+COMMON_NAMES = ("problems", "runners")
+"""Our packages whose names a neighbour of the user's file may well have."""
+
+
+def is_user_code(spec: str) -> bool:
+    """Whether a spec has the form `file.py:name`, or is a Python file alone."""
+    return ".py:" in spec or spec.endswith(".py")
+
+
+def load_object(spec: str) -> Any:
+    """The function, class or other object that `file.py:name` names. A file is run only once."""
+    path, name = _locate(spec)
+    module = _run_file(path)
+    if not hasattr(module, name):
+        own = [
+            key
+            for key, value in vars(module).items()
+            if isinstance(value, Problem) or getattr(value, "__module__", "") == module.__name__
+        ]
+        cause = f"{path.name} has no {name!r}" if name else f"write {path.name}:NAME"
+        raise ValueError(f"{cause}; it defines {', '.join(own) or 'no function or class'}")
+    return getattr(module, name)
+
+
+@dataclass(frozen=True)
+class FileFunction:
+    """A user's function that travels to a worker as its address, and is loaded again there."""
+
+    spec: str
+
+    @cached_property
+    def _function(self) -> Any:
+        return load_object(self.spec)
+
+    def __call__(self, x: Indices) -> Any:
+        return self._function(x)
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return FileFunction, (self.spec,)
+
+
+def user_problem(spec: str, n: int | None) -> Problem:
+    """The problem that `file.py:name` names: a function of n bits, or a whole `Problem`."""
+    found = load_object(spec)
+    path, name = _locate(spec)
+    function = FileFunction(f"{path}:{name}")
+    if isinstance(found, Problem):
+        return replace(found, function=function)
+    if not callable(found):
+        raise TypeError(f"{spec} is of type {type(found).__name__}, not a function or a Problem")
+    if n is None:
+        raise ValueError(f"say how many bits {spec} takes, as in --n 40")
+    return Problem(f"{path.name}:{name}", n, function)
+
+
+def _locate(spec: str) -> tuple[Path, str]:
+    stem, _, name = (f"{spec}:" if spec.endswith(".py") else spec).rpartition(".py:")
+    path = Path(f"{stem}.py").expanduser()
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    return path.resolve(), name
+
+
+@cache
+def _run_file(path: Path) -> ModuleType:
+    name = MODULE_PREFIX + sha256(bytes(path)).hexdigest()[:12]
+    loader = SourceFileLoader(name, str(path))
+    module = sys.modules[name] = module_from_spec(ModuleSpec(name, loader))
+    module.__file__ = str(path)
+    sys.meta_path.append(_Neighbours(path.parent))
+    with _neighbours_first(path):
+        loader.exec_module(module)
+    return module
+
+
+@contextmanager
+def _neighbours_first(path: Path) -> Iterator[None]:
+    """Resolve imports as `python file.py` would, but only meanwhile.
+
+    Workers inherit sys.path, where a lasting entry would let a problems.py hide our package.
+    """
+    folder = path.parent
+    clashes = {name for name in COMMON_NAMES if (folder / f"{name}.py").is_file()} - {path.stem}
+    ours = {name: sys.modules.pop(name) for name in clashes if name in sys.modules}
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        for name in clashes:
+            sys.modules.pop(name, None)
+        sys.modules.update(ours)
+
+
+@dataclass(frozen=True)
+class _Neighbours:
+    """Finds the neighbours that a user's function imports only when it is called."""
+
+    folder: Path
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return None if path else PathFinder.find_spec(name, [str(self.folder)])

@@ -1,0 +1,61 @@
+"""How the command fails: in one line, after a traceback only of the user's own code."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+INTERRUPTED = 130
+"""The shell's exit status for Ctrl-C."""
+
+BAD_INPUT = (ValueError, TypeError, OSError, ImportError, MemoryError)
+"""The errors whose message is meant for users. Any other is a bug, and keeps its traceback."""
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """Turn whatever a user can cause into one line and a non-zero exit status."""
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.UsageError as error:
+        raise click.UsageError(_usage_message(error)) from None
+    except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        raise
+    except KeyboardInterrupt:
+        click.echo("Interrupted.", err=True)
+        raise click.exceptions.Exit(INTERRUPTED) from None
+    except Exception as error:
+        if frames := _users_frames(error):
+            shown = traceback.format_list(frames) + traceback.format_exception_only(error)
+            click.echo("Traceback (most recent call last):\n" + "".join(shown), err=True, nl=False)
+            raise click.exceptions.Exit(1) from None
+        if isinstance(error, BAD_INPUT) or hasattr(error, "result"):
+            raise click.ClickException(_message(error)) from None
+        raise
+
+
+def _usage_message(error: click.UsageError) -> str:
+    if isinstance(error, click.NoSuchOption) and error.ctx is not None:
+        parameters = error.ctx.command.get_params(error.ctx)
+        flags = [flag for p in parameters for flag in p.opts + p.secondary_opts if flag[:2] == "--"]
+        return f"unknown option {error.option_name}; choose from {', '.join(flags)}"
+    return " ".join(error.format_message().split())
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror.lower()}"
+    return str(error) or type(error).__name__
+
+
+def _users_frames(error: Exception) -> list[traceback.FrameSummary]:
+    """The traceback from where it first enters a user's file."""
+    from problems.user_code import MODULE_PREFIX
+
+    step = error.__traceback__
+    while step and not step.tb_frame.f_globals.get("__name__", "").startswith(MODULE_PREFIX):
+        step = step.tb_next
+    return list(traceback.extract_tb(step))

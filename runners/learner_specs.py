@@ -1,0 +1,59 @@
+"""From what a user types to a learner: `name:option=value` or `file.py:name:option=value`."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from eda.learners import LEARNERS, make_learner
+from eda.walsh.model import WalshModel
+from problems import Problem, load_object
+from problems.specs import check_options, split_spec
+from problems.user_code import is_user_code
+
+if TYPE_CHECKING:
+    from eda.search.protocol import Learner
+
+
+def build_learner(spec: str, problem: Problem) -> "Learner":
+    """A fresh learner for one run on a problem. Only `known` is told anything about it."""
+    if is_user_code(spec):
+        return _users_learner(spec)
+    name, options = split_spec(spec)
+    if name in LEARNERS:
+        check_options(name, learner_class(name), options)
+    if name == "known":
+        options["model"] = _model_to_maximise(problem)
+    return make_learner(name, **options)
+
+
+def learner_class(name: str) -> Callable[..., "Learner"]:
+    """The class behind a built-in learner's name."""
+    entry = LEARNERS[name]
+    module = import_module(f"eda.learners.{entry.module}")
+    found: Callable[..., Learner] = getattr(module, entry.class_name)
+    return found
+
+
+def _users_learner(spec: str) -> "Learner":
+    """The name may be that of a learner, or of a class or function that makes one."""
+    stem, separator, rest = spec.rpartition(".py:")
+    name, options = split_spec(rest)
+    found = load_object(stem + separator + name)
+    if isinstance(found, type) or (callable(found) and not hasattr(found, "learn")):
+        check_options(name, found, options)
+        found = found(**options)
+    elif options:
+        raise ValueError(f"{name} is not a class, so it takes no options")
+    return make_learner(found)
+
+
+def _model_to_maximise(problem: Problem) -> WalshModel:
+    if problem.true_model is None:
+        raise ValueError(
+            f"the learner known needs the true terms of {problem.name}, which are unknown or too "
+            "many; choose another learner"
+        )
+    model = problem.true_model()
+    sign = -1.0 if problem.minimize else 1.0
+    terms = {edge: sign * coefficient for edge, coefficient in model.terms.items()}
+    return WalshModel(model.n, terms, sign * model.constant)
