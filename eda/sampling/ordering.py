@@ -1,0 +1,174 @@
+"""The order in which to eliminate variables, so that no table grows too wide."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eda.arrays import Flags, Floats, Indices
+from eda.compiled import compiled
+from eda.sampling.network import Network
+
+
+class Graph(NamedTuple):
+    """Who shares a term with whom: v's neighbours are links[starts[v] : starts[v + 1]]."""
+
+    starts: Indices
+    links: Indices
+
+
+class Plan(NamedTuple):
+    """The variables to eliminate. All others are held at their current values."""
+
+    order: Indices
+    scopes: Indices
+    widths: Indices
+    """The best value of v depends on the variables scopes[v, : widths[v]]."""
+
+
+def plan_elimination(graph: Graph, max_width: int, rng: np.random.Generator) -> Plan:
+    """Eliminate the variable with fewest neighbours; when it has too many, hold one of them.
+
+    Each call breaks ties afresh, and so holds different variables.
+    """
+    n = len(graph.starts) - 1
+    scopes = np.empty((n, max_width), dtype=np.int64)
+    widths = np.zeros(n, dtype=np.int64)
+    order = _minimum_degree(graph, rng.permutation(n), rng.random(n), scopes, widths)
+    return Plan(order, scopes, widths)
+
+
+@compiled
+def interaction_graph(network: Network) -> Graph:
+    """The graph of the Markov network."""
+    bounds, members, offsets = network.bounds, network.members, network.offsets
+    n = len(offsets) - 1
+    starts = np.zeros(n + 1, dtype=np.int64)
+    links = np.empty(len(members), dtype=np.int64)
+    seen_by = np.zeros(n, dtype=np.int64)
+    used = 0
+    for variable in range(n):
+        if used + n > len(links):
+            links = _enlarged(links, used + n)
+        seen_by[variable] = variable + 1
+        for slot in range(offsets[variable], offsets[variable + 1]):
+            term = network.incident[slot]
+            for place in range(bounds[term], bounds[term + 1]):
+                if seen_by[members[place]] != variable + 1:
+                    seen_by[members[place]] = variable + 1
+                    links[used] = members[place]
+                    used += 1
+        starts[variable + 1] = used
+    return Graph(starts, links[:used])
+
+
+@compiled
+def _minimum_degree(
+    graph: Graph, shuffled: Indices, luck: Floats, scopes: Indices, widths: Indices
+) -> Indices:
+    """Return the order, and fill in each eliminated variable's neighbours at that moment."""
+    n, max_width = scopes.shape
+    # v's list is links[starts[v] : ends[v]], with room up to limits[v]. Variables that are gone
+    # stay in the lists until those are next read.
+    used = len(graph.links)
+    links = _enlarged(graph.links, used)
+    starts, ends = np.empty(n, dtype=np.int64), np.empty(n, dtype=np.int64)
+    limits, degrees = np.empty(n, dtype=np.int64), np.empty(n, dtype=np.int64)
+    gone, seen = np.zeros(n, dtype=np.bool_), np.zeros(n, dtype=np.int64)
+    queue = _empty_queue(n)
+    for variable in shuffled:
+        starts[variable] = graph.starts[variable]
+        ends[variable] = limits[variable] = graph.starts[variable + 1]
+        degrees[variable] = ends[variable] - starts[variable]
+        _enqueue(queue, variable, degrees[variable])
+    order = np.empty(n, dtype=np.int64)
+    eliminated = lowest = visit = 0
+    for _ in range(n):
+        while queue[NEXT, n + lowest] >= n:
+            lowest += 1
+        variable = queue[NEXT, n + lowest]
+        if lowest > max_width:
+            variable = _one_to_hold(links[starts[variable] : ends[variable]], gone, degrees, luck)
+        gone[variable] = True
+        _dequeue(queue, variable)
+        width = 0
+        for slot in range(starts[variable], ends[variable]):
+            other = links[slot]
+            if not gone[other]:
+                degrees[other] -= 1
+                _dequeue(queue, other)
+                _enqueue(queue, other, degrees[other])
+                if lowest <= max_width:
+                    scopes[variable, width] = other
+                    width += 1
+        if lowest <= max_width:
+            order[eliminated], widths[variable] = variable, width
+            eliminated += 1
+        lowest = max(lowest - 1, 0)
+        for other in scopes[variable, : width if width > 1 else 0]:  # they become a clique
+            first, end = starts[other], ends[other]
+            if degrees[other] + width > limits[other] - first:
+                room = 2 * (degrees[other] + width)
+                if used + room > len(links):
+                    links = _enlarged(links, used + room)
+                starts[other], limits[other] = used, used + room
+                used += room
+            visit += 1
+            seen[other] = visit
+            slot = starts[other]
+            for old in range(first, end):
+                if not gone[links[old]]:
+                    seen[links[old]] = visit
+                    links[slot] = links[old]
+                    slot += 1
+            for place in range(width):
+                if seen[scopes[variable, place]] != visit:
+                    links[slot] = scopes[variable, place]
+                    slot += 1
+            ends[other], degrees[other] = slot, slot - starts[other]
+            _dequeue(queue, other)
+            _enqueue(queue, other, degrees[other])
+    return order[:eliminated]
+
+
+@compiled
+def _one_to_hold(neighbours: Indices, gone: Flags, degrees: Indices, luck: Floats) -> int:
+    """Holding a well-linked variable frees most others; luck gives each its turn to be free."""
+    chosen, highest = 0, -1.0
+    for other in neighbours:
+        if not gone[other] and degrees[other] * luck[other] > highest:
+            chosen, highest = other, degrees[other] * luck[other]
+    return chosen
+
+
+@compiled
+def _enlarged(array: Indices, needed: int) -> Indices:
+    larger = np.empty(2 * needed, dtype=np.int64)
+    for slot in range(len(array)):
+        larger[slot] = array[slot]
+    return larger
+
+
+NEXT, PREVIOUS = 0, 1
+"""The rows of a queue: a ring of variables for each degree d, joined at the entry n + d."""
+
+
+@compiled
+def _empty_queue(n: int) -> Indices:
+    queue = np.empty((2, 2 * n), dtype=np.int64)
+    for entry in range(2 * n):
+        queue[NEXT, entry] = queue[PREVIOUS, entry] = entry
+    return queue
+
+
+@compiled
+def _enqueue(queue: Indices, variable: int, degree: int) -> None:
+    head = queue.shape[1] // 2 + degree
+    last = queue[PREVIOUS, head]
+    queue[NEXT, last] = queue[PREVIOUS, head] = variable
+    queue[PREVIOUS, variable], queue[NEXT, variable] = last, head
+
+
+@compiled
+def _dequeue(queue: Indices, variable: int) -> None:
+    queue[NEXT, queue[PREVIOUS, variable]] = queue[NEXT, variable]
+    queue[PREVIOUS, queue[NEXT, variable]] = queue[PREVIOUS, variable]

@@ -1,0 +1,54 @@
+"""The compiled loops behind `WalshModel.predict`."""
+
+import numpy as np
+
+from eda.arrays import Bits, Floats, Indices
+from eda.compiled import compiled
+
+BLOCK = 128
+"""Points summed together: enough for vector instructions, and few enough to stay in cache."""
+
+FEWEST_FOR_A_BLOCK = 8
+"""Fewer points than this are quicker one at a time."""
+
+
+@compiled
+def sum_terms(bounds: Indices, members: Indices, coefficients: Floats, points: Bits) -> Floats:
+    """Σ coefficient · W_edge(point) for each point, to the same bits however they are batched."""
+    count, n = points.shape
+    sums = np.zeros(count)
+    done = 0
+    while count - done >= FEWEST_FOR_A_BLOCK:
+        size = min(BLOCK, count - done)
+        zeros = np.empty((n, BLOCK), dtype=np.uint8)
+        for row in range(size):
+            for variable in range(n):
+                zeros[variable, row] = points[done + row, variable] ^ 1
+        _add_block(bounds, members, coefficients, zeros, sums[done : done + size])
+        done += size
+    for row in range(done, count):
+        total = 0.0
+        for term in range(len(coefficients)):
+            odd = 0
+            for slot in range(bounds[term], bounds[term + 1]):
+                odd ^= points[row, members[slot]] ^ 1
+            total += coefficients[term] * (1 - 2 * odd)
+        sums[row] = total
+    return sums
+
+
+@compiled
+def _add_block(
+    bounds: Indices, members: Indices, coefficients: Floats, zeros: Bits, sums: Floats
+) -> None:
+    """A term is negative where an odd number of its variables are 0. `zeros` is (n, BLOCK)."""
+    odd = np.zeros(BLOCK, dtype=np.uint8)
+    for term in range(len(coefficients)):
+        for slot in range(bounds[term], bounds[term + 1]):
+            variable = members[slot]
+            for row in range(BLOCK):
+                odd[row] ^= zeros[variable, row]
+        coefficient = coefficients[term]
+        for row in range(len(sums)):
+            sums[row] += -coefficient if odd[row] else coefficient
+            odd[row] = 0
