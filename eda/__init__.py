@@ -9,11 +9,15 @@ if TYPE_CHECKING:
     from eda.api import minimize as minimize
     from eda.evaluation.evaluator import EvaluationError as EvaluationError
     from eda.ioh_bridge import IOHAlgorithm as IOHAlgorithm
+    from eda.optimizer import Optimizer as Optimizer
     from eda.result import Result as Result
+    from eda.sampling.anneal import anneal as anneal
     from eda.search.protocol import Context as Context
     from eda.search.protocol import Learner as Learner
     from eda.search.protocol import Structure as Structure
     from eda.walsh.model import WalshModel as WalshModel
+    from eda.walsh.subset import subset_walsh as subset_walsh
+    from eda.walsh.subset import walsh_transform as walsh_transform
 
 # Names load on first use, so that `import eda` pays for neither numba nor scikit-learn.
 _HOMES = {
@@ -21,12 +25,16 @@ _HOMES = {
     "EvaluationError": "eda.evaluation.evaluator",
     "IOHAlgorithm": "eda.ioh_bridge",
     "Learner": "eda.search.protocol",
+    "Optimizer": "eda.optimizer",
     "Result": "eda.result",
     "Structure": "eda.search.protocol",
     "WalshModel": "eda.walsh.model",
+    "anneal": "eda.sampling.anneal",
     "learn_structure": "eda.api",
     "maximize": "eda.api",
     "minimize": "eda.api",
+    "subset_walsh": "eda.walsh.subset",
+    "walsh_transform": "eda.walsh.subset",
 }
 __all__ = list(_HOMES)
 

@@ -20,6 +20,9 @@ LEARNERS = {
     "subset-walsh": Entry(
         "subset_walsh", "SubsetWalsh", "growth from partial signals, with shared evaluations"
     ),
+    "subset-walsh-paper": Entry(
+        "paper", "PaperLearner", "the same growth done literally, by Algorithm 1 at every step"
+    ),
 }
 
 
