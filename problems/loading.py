@@ -5,7 +5,9 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from problems.families import FAMILIES, build
-from problems.formats import read
+from problems.formats import format_of, read
+from problems.formats.source import Source
+from problems.formats.table import Table, read_table
 from problems.problem import Problem
 from problems.specs import split_spec
 from problems.user_code import is_user_code, user_problem
@@ -32,9 +34,8 @@ def load(
     text = fspath(spec)
     if is_file(text):
         problem = read(Path(text), format, instance=instance, column=column, maximize=maximize)
-    elif (format, instance, column) != (None, None, None):
-        raise ValueError(f"--format, --instance and --column are for files, and {text} is not one")
     else:
+        _refuse_file_options(text, format=format, instance=instance, column=column)
         problem = user_problem(text, n) if is_user_code(text) else _built_in(text, n, seed)
     if n not in (None, problem.n):
         raise ValueError(f"{problem.name} has {problem.n} variables, but n is given as {n}")
@@ -43,12 +44,40 @@ def load(
     return problem
 
 
+def load_program(
+    command: str, *, n: int | None = None, maximize: bool | None = None, **file_options: object
+) -> Problem:
+    """A problem whose values come from a program, which reads the bits and prints the value."""
+    from problems.program import Program
+
+    _refuse_file_options(command, **file_options)
+    if n is None:
+        raise ValueError("say how many bits the program takes, as in --n 60")
+    return Problem(command, n, Program(command), minimize=maximize is False)
+
+
+def load_table(path: str | PathLike[str], *, column: str | None = None) -> Table:
+    """A table's `X`, `y` and `names`, for `eda.fit_table`. Rows may be missing or repeated."""
+    return read_table(Source(Path(path)), column=column)
+
+
+def is_table(spec: str, format: str | None = None) -> bool:
+    """Whether a spec means a fitness table."""
+    return is_file(spec) and format_of(Path(spec), format) == "table"
+
+
 def is_file(spec: str) -> bool:
     """Whether a spec means a data file. A family's name wins: write ./trap for a file so named."""
     if is_user_code(spec) or _family_name(spec) in FAMILIES:
         return False
     path = Path(spec)
     return path.exists() or len(path.parts) > 1 or "." in spec.partition(":")[0]
+
+
+def _refuse_file_options(spec: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise ValueError(f"--{name} is for data files, and {spec} is not one")
 
 
 def _family_name(spec: str) -> str:

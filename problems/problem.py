@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from eda.arrays import Indices
 from eda.walsh.model import WalshModel
 
-MAX_VARIABLES = 1_000_000
-"""A size in a spec or a file's header above this is taken for a mistake."""
-
 
 @dataclass(frozen=True)
 class Problem:

@@ -54,6 +54,4 @@ def _model_to_maximise(problem: Problem) -> WalshModel:
             "many; choose another learner"
         )
     model = problem.true_model()
-    sign = -1.0 if problem.minimize else 1.0
-    terms = {edge: sign * coefficient for edge, coefficient in model.terms.items()}
-    return WalshModel(model.n, terms, sign * model.constant)
+    return -model if problem.minimize else model

@@ -1,7 +1,7 @@
 """Checks of options that several families share."""
 
+from eda.limits import MAX_VARIABLES
 from problems.factors import MAX_CELLS
-from problems.problem import MAX_VARIABLES
 
 
 def check_range(option: str, value: float, least: float, most: float = MAX_VARIABLES) -> None:

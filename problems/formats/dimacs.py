@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import chain
 
 from eda.arrays import Indices
+from eda.limits import MAX_VARIABLES
 from problems.clauses import Clause, Falsified, satisfiability
 from problems.formats.source import Line, Source, quoted
-from problems.problem import MAX_VARIABLES, Problem
+from problems.problem import Problem
 
 HARD = math.inf
 

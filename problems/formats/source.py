@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from charset_normalizer import from_bytes
 
-from problems.problem import MAX_VARIABLES
+from eda.limits import MAX_VARIABLES
 
 MAX_BYTES = 256 << 20
 """The most text that is read, after decompression."""

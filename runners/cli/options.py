@@ -1,0 +1,137 @@
+"""The options that several commands share."""
+
+import math
+import os
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
+
+
+class Count(click.ParamType):
+    """A whole number, also when it is written as 25,000 or 1e4."""
+
+    name = "integer"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        try:
+            number = float(re.sub(r",(?=\d{3}\b)", "", str(value)))
+        except ValueError:
+            number = math.nan
+        if not number.is_integer():
+            self.fail(f"{value!r} is not a whole number", param, ctx)
+        return int(number)
+
+
+class NewFile(click.Path):
+    """A file to write when the work is done, which is checked before the work begins."""
+
+    def __init__(self, suffixes: tuple[str, ...] = ()) -> None:
+        super().__init__(dir_okay=False, readable=False, writable=True, path_type=Path)
+        self.suffixes = suffixes
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = Path(os.fsdecode(super().convert(value, param, ctx)))
+        if self.suffixes and path.suffix.lower() not in self.suffixes:
+            self.fail(f"{path} must end in {', '.join(self.suffixes)}", param, ctx)
+        if not path.parent.is_dir():
+            self.fail(f"there is no folder {path.parent}", param, ctx)
+        if not path.exists() and not os.access(path.parent, os.W_OK):
+            self.fail(f"the folder {path.parent} is not writable", param, ctx)
+        return path
+
+
+def bundle(argument: str, /, **options: Decorator) -> Decorator:
+    """Add some options to a command, which gets their values as one dict named `argument`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathered(**values: Any) -> Any:
+            values[argument] = {name: values.pop(name) for name in options}
+            return command(**values)
+
+        decorated: Command = gathered
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+source_options = bundle(
+    "source",
+    n=click.option("--n", "-n", type=Count(), help="The number of bits."),
+    format=click.option(
+        "--format", metavar="NAME", help="A file's format, such as maxcut; see `walsh-eda list`."
+    ),
+    instance=click.option("--instance", type=int, help="Which problem of a file, from 1."),
+    column=click.option("--column", metavar="NAME", help="A table's fitness column."),
+    maximize=click.option(
+        "--maximize/--minimize", default=None, help="Override the problem's own direction."
+    ),
+)
+"""The keywords of `problems.load`."""
+
+command_option = click.option(
+    "--command",
+    metavar="PROGRAM",
+    help="In place of PROBLEM: a program that reads the bits and prints the value last.",
+)
+
+seed_option = click.option("--seed", type=int, help="Fixes the run. By default one is drawn.")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+search_options = bundle(
+    "search",
+    budget=click.option("--budget", type=Count(), help="The most evaluations."),
+    max_time=click.option("--max-time", type=float, metavar="SECONDS", help="The longest run."),
+    seed=seed_option,
+    learner=click.option(
+        "--learner",
+        default="subset-walsh",
+        show_default=True,
+        metavar="SPEC",
+        help="name:option=value,... or file.py:name.",
+    ),
+    noisy=click.option("--noisy", is_flag=True, help="The same point may give different values."),
+    on_error=click.option(
+        "--on-error",
+        type=click.Choice(["raise", "skip"]),
+        default="raise",
+        help="Stop at a failed evaluation (the default), or count it and go on.",
+    ),
+    timeout=click.option(
+        "--timeout", type=float, metavar="SECONDS", help="Kill an evaluation that takes longer."
+    ),
+    workers=click.option("--workers", type=int, default=1, help="Processes that evaluate."),
+    scheduler=click.option("--scheduler", metavar="ADDRESS", help="Evaluate on a Dask cluster."),
+    batch_size=click.option("--batch-size", type=Count(), help="Points evaluated at once."),
+    vectorized=click.option("--vectorized", is_flag=True, help="The function takes a matrix."),
+    journal=click.option(
+        "--journal",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Record each evaluation here. The same command then resumes.",
+    ),
+    x0=click.option("--x0", multiple=True, metavar="BITS", help="A starting point. Repeatable."),
+    names=click.option("--names", metavar="A,B,...", help="The variables' names."),
+    progress=click.option("--progress/--no-progress", default=True, help="The bar on a terminal."),
+)
+"""The keywords of `eda.maximize`, as they are typed."""
+
+output_options = bundle(
+    "outputs",
+    out=click.option("--out", type=NewFile(), help="Save the model as JSON."),
+    plot=click.option(
+        "--plot", type=NewFile(PICTURE_SUFFIXES), help="Draw the hypergraph: .png, .pdf or .svg."
+    ),
+)
+"""The keywords of `runners.cli.output.save`."""

@@ -1,0 +1,92 @@
+"""How commands print results, and save models and pictures."""
+
+import json
+from collections.abc import Iterable, Sequence
+from math import isfinite
+from pathlib import Path
+
+import click
+
+from eda.arrays import Edge
+from eda.evaluation.values import bit_string
+from eda.result import Result
+from eda.walsh.model import WalshModel
+from problems import Problem
+
+LABEL_WIDTH = 13
+"""As in `Result.summary`, so that the two line up."""
+
+
+def echo_rows(label: str, texts: Iterable[str]) -> None:
+    """Print lines of a summary, with a label before the first."""
+    for text in texts:
+        click.echo(f"{label:<{LABEL_WIDTH}}{text}")
+        label = ""
+
+
+def echo_json(fields: dict[str, object]) -> None:
+    """Print one object on one line."""
+    click.echo(json.dumps(fields))
+
+
+def edge_label(edge: Edge, names: Sequence[str] | None) -> str:
+    """An edge as a product of its variables."""
+    return " × ".join(names[i] if names else f"x{i}" for i in edge) or "the constant"
+
+
+def echo_problem(problem: Problem) -> None:
+    """Print what the problem is, and what is known about its best value."""
+    goal = f"{'minimise' if problem.minimize else 'maximise'} {problem.quantity}"
+    if problem.target is not None:
+        goal += f" ({'bound' if problem.optimum is None else 'optimum'} {problem.target:.10g})"
+    echo_rows("Problem", [f"{problem.name}, {problem.n:,} bit{'s' * (problem.n != 1)}, {goal}"])
+    echo_rows("Note", problem.notes)
+
+
+def echo_result(problem: Problem, result: Result, *, interactions: int) -> None:
+    """Print the summary of a search."""
+    echo_problem(problem)
+    if problem.violations is not None and result.x is not None:
+        broken = problem.violations(result.x)
+        verdict = f"no, hard clauses violated: {broken:,}" if broken else "yes"
+        echo_rows("Feasible", [verdict])
+    click.echo(result.summary(interactions=interactions))
+
+
+def result_fields(problem: Problem, result: Result) -> dict[str, object]:
+    """A search's result for JSON. The point and its fitness are null if no value was finite."""
+    fields: dict[str, object] = {
+        "x": None if result.x is None else bit_string(result.x),
+        "fitness": None if result.x is None else result.fitness,
+        "evaluations": result.evaluations,
+        "stop_reason": result.stop_reason,
+        "seed": result.seed,
+    }
+    if problem.violations is not None:
+        fields["feasible"] = result.x is not None and problem.violations(result.x) == 0
+    if result.standard_error is not None:
+        fields["standard_error"] = (
+            result.standard_error if isfinite(result.standard_error) else None
+        )
+    if result.failures:
+        fields["failures"] = result.failures
+    return fields
+
+
+def save(
+    model: WalshModel,
+    names: Sequence[str] | None,
+    title: str,
+    *,
+    out: Path | None,
+    plot: Path | None,
+) -> None:
+    """Write the model and its picture, where they are asked for."""
+    if out is not None:
+        WalshModel(model.n, model.terms, model.constant, names=names).save(out)
+        click.echo(f"Saved the model in {out}", err=True)
+    if plot is not None:
+        from runners.plots.hypergraph import hypergraph_figure
+
+        hypergraph_figure(model, names=names, title=title).savefig(plot)
+        click.echo(f"Saved the picture in {plot}", err=True)

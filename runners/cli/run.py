@@ -1,0 +1,54 @@
+"""`walsh-eda run`."""
+
+from typing import Any
+
+import click
+
+from eda.result import Result
+from runners.cli import options, output
+from runners.cli.solving import load_problem, search_and_show
+
+SHOWN_INTERACTIONS = 5
+
+
+@click.command()
+@click.argument("spec", metavar="[PROBLEM]", required=False)
+@options.command_option
+@options.source_options
+@click.option("--target", type=float, help="Stop at this value. By default, the known optimum.")
+@options.search_options
+@options.output_options
+@options.json_option
+def run(
+    *,
+    spec: str | None,
+    command: str | None,
+    source: dict[str, Any],
+    target: float | None,
+    search: dict[str, Any],
+    outputs: dict[str, Any],
+    as_json: bool,
+) -> None:
+    """Find the best point of PROBLEM: a built-in, a file, or file.py:function.
+
+    The run stops at the target, at the budget or, if there is none, when its model has held on
+    fresh points. After an error or Ctrl-C it still prints the best point so far.
+
+    \b
+    Examples:
+      walsh-eda run trap:n=100,k=5 --seed 1
+      walsh-eda run formula.cnf --budget 25000 --json
+      walsh-eda run my_model.py:fitness --n 40 --workers 8 --journal run.jsonl
+      walsh-eda run --command "./simulate --fast" --n 60 --on-error skip
+    """
+    problem = load_problem(spec, command, source)
+
+    def show(result: Result) -> None:
+        if as_json:
+            output.echo_json(output.result_fields(problem, result))
+        else:
+            output.echo_result(problem, result, interactions=SHOWN_INTERACTIONS)
+        output.save(result.model, result.names, problem.name, **outputs)
+
+    search["target"] = problem.target if target is None else target
+    search_and_show(problem, search, show)

@@ -1,0 +1,81 @@
+"""From the command line's options to a finished search."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from typing import Any
+
+import click
+
+import problems
+from eda.api import solve
+from eda.extras import require
+from eda.result import Result
+from problems import Problem
+from problems.user_code import FileFunction
+from runners.learner_specs import build_learner
+
+STDOUT, STDERR = 1, 2
+
+
+def load_problem(spec: str | None, command: str | None, source: dict[str, Any]) -> Problem:
+    """The problem that PROBLEM or --command names."""
+    if command is None and spec is not None:
+        with stdout_to_stderr():
+            return problems.load(spec, **source)
+    if command is None or spec is not None:
+        raise click.UsageError(
+            "give either a PROBLEM (such as trap:n=100,k=5, a file or file.py:function) "
+            "or --command"
+        )
+    return problems.load_program(command, **source)
+
+
+def search_and_show(
+    problem: Problem, options: dict[str, Any], show: Callable[[Result], None]
+) -> None:
+    """Run a search, and show its result even if an error or Ctrl-C cuts it short."""
+    try:
+        with stdout_to_stderr():
+            result = _search(problem, **options)
+    except BaseException as error:
+        if isinstance(partial := getattr(error, "result", None), Result):
+            show(partial)
+        raise
+    show(result)
+
+
+def _search(
+    problem: Problem,
+    *,
+    learner: str,
+    scheduler: str | None,
+    names: str | None,
+    x0: tuple[str, ...],
+    **options: Any,
+) -> Result:
+    if options["vectorized"] and not isinstance(problem.function, FileFunction):
+        raise click.UsageError("--vectorized is for a file.py:function that takes a matrix")
+    options["learner"] = build_learner(learner, problem)
+    options["names"] = [name.strip() for name in names.split(",")] if names else problem.names
+    options["x0"] = list(x0) or None
+    with ExitStack() as stack:
+        if scheduler is not None:
+            client = require("distributed", "dask").Client(scheduler)
+            options["executor"] = stack.enter_context(client)
+        return solve(problem.function, problem.n, minimize=problem.minimize, **options)
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Keep what a user's function prints, here or in a worker, out of the command's output."""
+    sys.stdout.flush()
+    saved = os.dup(STDOUT)
+    os.dup2(STDERR, STDOUT)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, STDOUT)
+        os.close(saved)
