@@ -88,6 +88,11 @@ command_option = click.option(
 
 seed_option = click.option("--seed", type=int, help="Fixes the run. By default one is drawn.")
 
+# The paper's 5 samples miss a partial term of its own trap on up to a quarter of seeds.
+samples_option = click.option(
+    "--samples", default=20, show_default=True, help="How many random backgrounds."
+)
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 search_options = bundle(

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from math import isfinite
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +13,9 @@ from eda.evaluation.values import bit_string
 from eda.result import Result
 from eda.walsh.model import WalshModel
 from problems import Problem
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 LABEL_WIDTH = 13
 """As in `Result.summary`, so that the two line up."""
@@ -88,5 +92,10 @@ def save(
     if plot is not None:
         from runners.plots.hypergraph import hypergraph_figure
 
-        hypergraph_figure(model, names=names, title=title).savefig(plot)
-        click.echo(f"Saved the picture in {plot}", err=True)
+        save_figure(hypergraph_figure(model, names=names, title=title), plot)
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    """Write a picture, and say so."""
+    figure.savefig(path)
+    click.echo(f"Saved the picture in {path}", err=True)

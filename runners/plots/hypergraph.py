@@ -100,8 +100,9 @@ def draw_hypergraph(
     else:
         outermost = {edge for terms in drawn.values() for edge in _maximal(terms)}
     strongest = max((size for terms in drawn.values() for size in terms.values()), default=1.0)
-    crowding = max(1.0, sum(map(len, outermost)) / (2 * model.n))
     for style, terms in drawn.items():
+        rivals = outermost if truth is None else outermost & terms.keys()
+        crowding = max(1.0, sum(map(len, rivals)) / (2 * model.n))
         # A mistake stands out however small its coefficient.
         weights = {e: 1.0 if style.emphasis > 1 else size / strongest for e, size in terms.items()}
         regions = {e: weights[e] for e in terms if len(e) > 2 and e in outermost}
@@ -177,14 +178,14 @@ def _draw_regions(
         hull = ConvexHull(around)
         outlines.append(around[hull.vertices])
         covered = (positions @ hull.equations[:, :2].T + hull.equations[:, 2] < 0).all(axis=1)
-        if covered.sum() > len(edge) and crowding < 2:
+        if covered.sum() > len(edge) and crowding == 1:
             spokes += [(members.mean(axis=0), member) for member in members]
     strengths = [0.3 + 0.7 * weight for weight in weights.values()]
     width = min(1.2, 0.025 * scale) * style.emphasis
     regions = PolyCollection(
         outlines,
-        facecolors=[to_rgba(style.colour, 0.16 * each / crowding) for each in strengths],
-        edgecolors=[to_rgba(style.colour, 0.9 * each / crowding**0.5) for each in strengths],
+        facecolors=[to_rgba(style.colour, 0.16 * each / crowding**1.5) for each in strengths],
+        edgecolors=[to_rgba(style.colour, 0.9 * each / crowding**0.8) for each in strengths],
         linewidths=width,
         linestyles=style.dashes,
         zorder=style.emphasis,
@@ -205,7 +206,7 @@ def _draw_pairs(
     widest = min(2.6, LINE_WIDTH * scale) * style.emphasis / crowding**0.25
     lines = LineCollection(
         [positions[list(edge)] for edge in weights],
-        colors=to_rgba(style.colour, 0.9 / crowding**0.4),
+        colors=to_rgba(style.colour, 0.9 / crowding**0.5),
         linewidths=[widest * (0.2 + 0.8 * weight) for weight in weights.values()] or widest,
         linestyles=style.dashes,
         zorder=1 + style.emphasis,
@@ -233,9 +234,10 @@ def _draw_variables(
     )
     ax.add_collection(circles, autolim=False)
     labels = [_shortened(str(label)) for label in names or range(model.n)]
-    longest = max(2, *map(len, labels))
-    room = diameter * scale * 1.3 if names is None else min(2.0, 0.3 * longest) * scale
-    size = min(LARGEST_FONT, room / longest)
+    if names is None:
+        size = min(LARGEST_FONT, 1.3 * diameter * scale / max(2, len(labels[-1])))
+    else:
+        size = min(LARGEST_FONT, 1.6 * scale / max(5, np.percentile(list(map(len, labels)), 80)))
     if size < SMALLEST_FONT:
         return
     halo = [withStroke(linewidth=size / 4, foreground="white")]

@@ -26,7 +26,17 @@ PIVOTS = 50
 MAX_REFINED = 1000
 """A larger part keeps its rough positions, since refining them needs all distances."""
 
+LONGEST_STRIP = 30
+"""A longer chain, or a wider ring, would shrink to a thread on the page, so it is coiled."""
+
+THIN = 0.25
+"""A chain's width over its length, or a ring's thickness over its radius, is less than this."""
+
+BOW_DEGREE = 8
+"""The degree of the curve that is taken out of a chain to straighten it."""
+
 ROUNDS = 150
+"""Enough for each of the iterations here to settle."""
 
 
 def place(n: int, edges: Iterable[Edge]) -> Floats:
@@ -54,7 +64,7 @@ def _lay_out(links: csr_array) -> Floats:
     positions += rng.normal(scale=0.1, size=positions.shape)  # parts variables with equal distances
     if size <= MAX_REFINED:
         positions = _principal_axes(_refined(positions, shortest_path(links, directed=False)))
-    return _spread(positions)
+    return _coiled(_spread(positions))
 
 
 def _ring(size: int) -> Floats:
@@ -93,18 +103,46 @@ def _spread(positions: Floats) -> Floats:
     return positions
 
 
-def _in_rows(parts: list[Floats]) -> list[Floats]:
-    """Set the parts like words in a paragraph, with each row centred."""
-    sizes = np.array([np.ptp(part, axis=0) + GAP for part in parts])
-    width = max(sizes[:, 0].max(), np.sqrt(ASPECT * sizes.prod(axis=1).sum()))
-    rows: list[list[int]] = [[]]
-    used = 0.0
-    for index, (part_width, _) in enumerate(sizes):
-        if used + part_width / 2 > width:
+def _coiled(positions: Floats) -> Floats:
+    """Wind a long chain or a large ring into a spiral. Leave any other shape as it is."""
+    along, across = positions.T
+    if np.ptp(along) <= LONGEST_STRIP:
+        return positions
+    radii = np.hypot(along, across)
+    if np.ptp(radii) < THIN * radii.mean():
+        along, across = radii.mean() * np.arctan2(across, along), radii
+    elif np.ptp(across) > THIN * np.ptp(along):
+        return positions
+    bow = np.polynomial.Chebyshev.fit(along, across, deg=BOW_DEGREE)
+    across = across - bow(along)
+    pitch = np.ptp(across) + GAP
+    radii = np.sqrt((2 * pitch) ** 2 + (along - along.min()) * pitch / np.pi)
+    angles = 2 * np.pi * radii / pitch
+    return (radii + across)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _break_rows(sizes: Floats, width: float) -> list[list[int]]:
+    rows: list[list[int]] = []
+    used = np.inf
+    for index, part_width in enumerate(sizes[:, 0].tolist()):
+        if used + part_width > width:
             rows.append([])
             used = 0.0
         rows[-1].append(index)
         used += part_width
+    return rows
+
+
+def _in_rows(parts: list[Floats]) -> list[Floats]:
+    """Set the parts like centred words in a paragraph, of the width that needs the least page."""
+    sizes = np.array([np.ptp(part, axis=0) + GAP for part in parts])
+
+    def page_height(rows: list[list[int]]) -> float:
+        width = max(sizes[row, 0].sum() for row in rows)
+        return float(max(width / ASPECT, sum(sizes[row, 1].max() for row in rows)))
+
+    widths = np.sqrt(ASPECT * sizes.prod(axis=1).sum()) * np.linspace(0.9, 1.6, 8)
+    rows = min((_break_rows(sizes, width) for width in widths), key=page_height)
     placed, top = [], 0.0
     for row in rows:
         left, height = -sizes[row, 0].sum() / 2, sizes[row, 1].max()
