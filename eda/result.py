@@ -1,6 +1,5 @@
 """What a run found."""
 
-import heapq
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
@@ -100,9 +99,10 @@ class Result:
     @cached_property
     def model(self) -> WalshModel:
         """The learned Walsh model of the function."""
-        model = self._report.model
-        terms = {edge: self._sign * value for edge, value in model.terms.items()}
-        return WalshModel(self.n, terms, self._sign * model.constant)
+        model = -self._report.model if self.minimize else self._report.model
+        if self.names is None:
+            return model
+        return WalshModel(self.n, model.terms, model.constant, names=self.names)
 
     @property
     def trust(self) -> Trust:
@@ -154,16 +154,15 @@ class Result:
         stopped = "not yet"
         if self.stop_reason is not None:
             stopped = f"{self.stop_reason}: {STOP_REASONS[self.stop_reason]}"
-        edges = {edge: value for edge, value in self.model.terms.items() if len(edge) > 1}
-        strongest = heapq.nlargest(interactions, edges, key=lambda edge: abs(edges[edge]))
+        edges = sum(len(edge) > 1 for edge in self.model.terms)
         rows = [
             *self._best_rows(),
             ("Evaluations", f"{self.evaluations:,}{failed}, seed {self.seed}"),
             ("Stopped", stopped),
-            ("Model", f"{len(edges):,} interaction{'s' * (len(edges) != 1)}, {self.trust}"),
+            ("Model", f"{edges:,} interaction{'s' * (edges != 1)}, {self.trust}"),
             *(
-                ("" if rank else "Strongest", f"{edges[edge]:<+10.4g} {self._label(edge)}")
-                for rank, edge in enumerate(strongest)
+                ("" if rank else "Strongest", f"{value:<+10.4g} {self._label(edge)}")
+                for rank, (edge, value) in enumerate(self.model.strongest(interactions))
             ),
             *(("Hint", hint) for hint in self.hints),
         ]

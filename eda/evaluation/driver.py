@@ -66,7 +66,7 @@ class Driver(Generic[T]):
     def advance(self) -> None:
         """Let the search run until it needs new values, and take those that the journal has."""
         if self.journal:
-            self._hold(self.journal.take_unasked(len(self.archive)), "told")
+            self._hold(self.journal.take_unasked(self._next_row()), "told")
         self.commit()
         self.chunk = next(self._chunks, [])
         if self.journal:
@@ -88,10 +88,9 @@ class Driver(Generic[T]):
 
     def record_unasked(self, point: Bits, repeat: int, value: float) -> None:
         """Take an evaluation that the search did not ask for."""
-        self._hold([(point, value)], "told")
         if self.journal:
-            row = len(self.archive) + len(self.chunk)
-            self.journal.append(point, repeat, value, unasked=row)
+            self.journal.append(point, repeat, value, unasked=self._next_row())
+        self._hold([(point, value)], "told")
 
     def commit(self) -> None:
         """Close the open chunk, moving all that is known into the archive."""
@@ -105,6 +104,9 @@ class Driver(Generic[T]):
         if self.journal:
             self._hold(self.journal.take_unasked() + self.journal.take_unused(), "journal")
         self.commit()
+
+    def _next_row(self) -> int:
+        return len(self.archive) + len(self.chunk) + len(self.unasked)
 
     def _settle(self, request: Request, value: float) -> None:
         request.value = value
@@ -124,7 +126,7 @@ class Driver(Generic[T]):
         for point, value in left_over:
             self._settle(Request(point, "journal"), value)
             self.archive.add(point, value)
-        self._hold(journal.take_unasked(len(self.archive) + len(self.chunk)), "told")
+        self._hold(journal.take_unasked(self._next_row()), "told")
 
     def _serve(self, search: Probing[T]) -> Generator[list[Request], None, None]:
         """Answer the search, pausing at each chunk until its values are in."""

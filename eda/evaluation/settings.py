@@ -53,6 +53,8 @@ class Settings:
             self.x0 = as_points(self.x0, self.n, "x0")
         if self.seed is not None:
             self.seed = limits.whole_number("seed", self.seed, least=0)
+        if not isinstance(self.journal, str | os.PathLike | None):
+            raise TypeError(f"journal must be a path, not {self.journal!r}")
         self._check_stopping()
         self._check_execution()
 

@@ -33,7 +33,12 @@ def shown(point: ArrayLike) -> str:
 def as_value(value: object, point: Bits) -> float:
     """Any real scalar, or an array of one, as a float."""
     if isinstance(value, float | int | Real | Decimal):
-        return float(value)
+        try:
+            return float(value)
+        except OverflowError:
+            raise NotANumberError(
+                f"{reprlib.repr(value)} for x = {shown(point)} is too large for a float"
+            ) from None
     if hasattr(value, "__array__"):
         array = np.asanyarray(value)
         if array.size == 1 and array.dtype.kind in "biuf":
@@ -45,7 +50,7 @@ def as_value(value: object, point: Bits) -> float:
 
 def as_values(values: object, points: Bits) -> list[float]:
     """One real scalar for each row of `points`."""
-    listed = np.atleast_1d(values) if hasattr(values, "__array__") else values  # type: ignore[call-overload]
+    listed = np.atleast_1d(values) if hasattr(values, "__array__") else values
     listed = list(listed) if isinstance(listed, Iterable) else [listed]
     if len(listed) != len(points):
         raise NotANumberError(

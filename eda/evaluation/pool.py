@@ -1,0 +1,105 @@
+"""Evaluation in processes that the run owns."""
+
+import math
+import os
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import loky
+
+from eda.arrays import Bits
+from eda.evaluation.evaluator import EvaluationError, Objective, Outcome
+from eda.evaluation.shipping import Parcel
+from eda.evaluation.worker import Worker
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+"""Unless the user has set these, the cores are shared out, or every worker would take them all."""
+
+LOOK_SECONDS = 1.0
+"""How often a silent worker is checked for signs of life."""
+
+
+class Assignment(NamedTuple):
+    """The job that a worker is busy with."""
+
+    job: int
+    deadline: float
+
+
+class Pool:
+    """Keeps its workers busy, and replaces any that dies or runs past the timeout."""
+
+    def __init__(self, objective: Objective, size: int, timeout: float | None) -> None:
+        self._pickled = Parcel(objective).pickled
+        self._size = size
+        self._timeout = timeout or math.inf
+        threads = str(max(loky.cpu_count() // size, 1))
+        self._environment = {name: os.environ.get(name, threads) for name in THREAD_VARIABLES}
+        self._workers: list[Worker] = []
+
+    def run(self, jobs: list[list[Bits]]) -> Iterator[tuple[int, Outcome]]:
+        """Yield each job's index and outcome as it finishes."""
+        queue = deque(range(len(jobs)))
+        busy: dict[Worker, Assignment] = {}
+        while queue or busy:
+            while queue and len(self._workers) < self._size:
+                self._workers.append(Worker(self._pickled, self._environment))
+            starting = [worker for worker in self._workers if not worker.ready.done()]
+            for worker in [w for w in self._workers if w not in busy and w not in starting]:
+                if queue and self._assign(worker, jobs[queue[0]]):
+                    busy[worker] = Assignment(queue.popleft(), time.monotonic() + self._timeout)
+            patience = min((each.deadline - time.monotonic() for each in busy.values()), default=1)
+            futures = [worker.future for worker in (*busy, *starting)]
+            wait(futures, min(max(patience, 0), LOOK_SECONDS), FIRST_COMPLETED)
+            yield from self._collect(busy)
+
+    def close(self) -> None:
+        """End every worker, even if a second Ctrl-C comes meanwhile."""
+        with ExitStack() as cleanup:
+            while self._workers:
+                worker = self._workers.pop()
+                cleanup.callback(worker.kill)
+                worker.dismiss()
+
+    def _assign(self, worker: Worker, job: list[Bits]) -> bool:
+        if error := worker.ready.exception():
+            raise EvaluationError(f"a worker could not load the function: {error!r}") from error
+        try:
+            worker.submit(job)
+        except BrokenExecutor:  # it died while idle, which is no fault of this job
+            self._discard(worker)
+            return False
+        return True
+
+    def _collect(self, busy: dict[Worker, Assignment]) -> list[tuple[int, Outcome]]:
+        """The jobs that have ended. Values come first, because a failure may end the run."""
+        ended = [
+            (busy.pop(worker).job, outcome)
+            for worker in list(busy)
+            if (outcome := self._outcome(worker, busy[worker].deadline)) is not None
+        ]
+        return sorted(ended, key=lambda each: isinstance(each[1], Exception))
+
+    def _outcome(self, worker: Worker, deadline: float) -> Outcome | None:
+        if worker.future.done():
+            if (error := worker.future.exception()) is None:
+                outcome: Outcome = worker.future.result().outcome
+                return outcome
+            failure = EvaluationError("the function killed its worker process")
+            failure.__cause__ = error
+        elif worker.has_exited():
+            failure = EvaluationError("the function killed its worker process")
+        elif time.monotonic() >= deadline:
+            failure = EvaluationError(f"the function ran past the timeout of {self._timeout:g} s")
+        else:
+            return None
+        self._discard(worker)
+        return failure
+
+    def _discard(self, worker: Worker) -> None:
+        worker.kill()
+        self._workers.remove(worker)

@@ -1,0 +1,84 @@
+"""An external program as a fitness function."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from eda.arrays import Indices
+from eda.evaluation.evaluator import EvaluationError
+from eda.evaluation.values import bit_string
+
+TAIL_BYTES = 2**16
+"""Only this much of the end of a program's output is read, however much it writes."""
+
+SHOWN_LINES, SHOWN_CHARACTERS = 10, 1000
+"""How much of the program's output a failure shows."""
+
+
+class Program:
+    """Starts a command for each point, without a shell.
+
+    The program reads one line such as `0110` from its input, and writes the value as the last
+    line of its output. A string is split into words as a shell would; nothing is expanded.
+    """
+
+    def __init__(self, command: str | Sequence[str | os.PathLike[str]]) -> None:
+        try:
+            words = shlex.split(command) if isinstance(command, str) else list(map(str, command))
+        except ValueError as error:
+            raise ValueError(f"cannot split the command {command!r}: {error}") from None
+        if not words:
+            raise ValueError("the command is empty")
+        if shutil.which(words[0]) is None:
+            raise _not_runnable(words[0])
+        self.words = words
+
+    def __call__(self, x: Indices) -> float:
+        # Files, not pipes: they hold any amount, and a child left behind cannot keep us waiting.
+        with TemporaryFile() as bits, TemporaryFile() as output, TemporaryFile() as errors:
+            bits.write(f"{bit_string(x)}\n".encode())
+            bits.seek(0)
+            status = subprocess.call(self.words, stdin=bits, stdout=output, stderr=errors)
+            if status != 0:
+                raise self._failure(_ending(status), errors)
+            if not (lines := _last_lines(output)):
+                raise self._failure("exited with status 0 but printed no value", errors)
+            try:
+                return float(lines[-1])
+            except ValueError:
+                last = lines[-1][-SHOWN_CHARACTERS:]
+                cause = f"exited with status 0, but its last line, {last!r}, is not a number"
+                raise self._failure(cause, errors) from None
+
+    def __repr__(self) -> str:
+        return f"Program({shlex.join(self.words)!r})"
+
+    def _failure(self, cause: str, errors: IO[bytes]) -> EvaluationError:
+        tail = "\n".join(_last_lines(errors)[-SHOWN_LINES:])[-SHOWN_CHARACTERS:]
+        said = f"; its error output ends with:\n{tail}" if tail else ""
+        return EvaluationError(f"{shlex.join(self.words)} {cause}{said}")
+
+
+def _not_runnable(name: str) -> OSError:
+    if not Path(name).is_file():
+        return FileNotFoundError(f"there is no program {name!r}")
+    if os.access(name, os.X_OK):
+        return FileNotFoundError(f"{name!r} is not on the PATH; write ./{name}")
+    return PermissionError(f"{name!r} is not executable; use chmod +x, or name its interpreter")
+
+
+def _ending(status: int) -> str:
+    if status > 0:
+        return f"exited with status {status}"
+    return f"was killed by signal {-status} ({signal.strsignal(-status)})"
+
+
+def _last_lines(file: IO[bytes]) -> list[str]:
+    file.seek(max(file.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
+    return file.read().decode("utf-8-sig", errors="replace").strip().splitlines()
