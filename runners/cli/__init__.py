@@ -8,6 +8,8 @@ COMMANDS = {
     "run": Entry("runners.cli.run:run", "Find the best point of a problem."),
     "learn": Entry("runners.cli.learn:learn", "Find which variables interact."),
     "probe": Entry("runners.cli.probe:probe", "Run the subset Walsh transform on some variables."),
+    "compare": Entry("runners.cli.compare:compare", "Compare learners, and write a report."),
+    "report": Entry("runners.cli.report:report", "Rebuild the report of a comparison."),
     "demo": Entry("runners.cli:demo", "Redo published experiments."),
     "list": Entry("runners.cli.listing:listing", "List the problems, learners and file formats."),
 }

@@ -7,6 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from eda.arrays import Bits, Floats, Indices
+from eda.extras import require
 
 PATIENCE = 1000
 """A search that proposes this many old points in a row has converged. Repeats are free, so
@@ -88,7 +89,7 @@ def _one_plus_one(f: _Counter, rng: np.random.Generator) -> NoReturn:
 
 def _gomea(f: _Counter, rng: np.random.Generator) -> NoReturn:
     """Parameterless GOMEA in black-box mode, with a mutual-information linkage tree."""
-    import gomea
+    gomea = require("gomea", "gomea")
 
     class Fitness(gomea.fitness.BBOFitnessFunctionDiscrete):  # type: ignore[name-defined, misc]
         def objective_function(self, objective: int, variables: Bits) -> float:

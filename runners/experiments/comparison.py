@@ -1,0 +1,127 @@
+"""Comparing learners, from the question to the report."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+
+from tqdm import tqdm
+
+from eda.limits import MAX_WORKERS, whole_number
+from runners.experiments import folder, tables
+from runners.experiments.entries import LearnerLike, ProblemLike
+from runners.experiments.plan import Task, plan
+from runners.experiments.summary import summarise
+
+
+class Comparison:
+    """The runs stored in a folder. Printing it gives the summary.
+
+    Attributes:
+        folder: Where they are.
+        runs: A `Run` for each problem, learner and seed.
+        summaries: A `Summary` for each problem and learner.
+    """
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.folder = Path(path)
+        self.runs = folder.stored_runs(self.folder)
+        if not self.runs:
+            raise FileNotFoundError(
+                f"there are no runs in {self.folder / 'runs'}; give the folder that compare wrote"
+            )
+        self.summaries = summarise(self.runs)
+
+    def write_csv(self) -> Path:
+        """Write results.csv, and return its path."""
+        path = self.folder / "results.csv"
+        tables.write_csv(path, self.runs)
+        return path
+
+    def write_report(self) -> Path:
+        """Write report.html and the PDFs in figures/, and return the page's path."""
+        from runners.report.page import write_page
+
+        return write_page(self.folder, self.runs, self.summaries)
+
+    def export_ioh(self) -> Path:
+        """Write the runs for IOHanalyzer, and return the path of the archive to upload."""
+        from runners.experiments.ioh_export import export
+
+        return export(self.folder, self.runs)
+
+    def __str__(self) -> str:
+        failures = "\n".join(tables.failures(self.runs))
+        return f"{tables.terminal_table(self.summaries)}\n\n{failures}".rstrip()
+
+    def __repr__(self) -> str:
+        return f"Comparison({str(self.folder)!r})"
+
+
+def compare(
+    problems: ProblemLike | Iterable[ProblemLike],
+    learners: LearnerLike | Iterable[LearnerLike] = ("subset-walsh", "one-plus-one"),
+    *,
+    out: str | PathLike[str] = "comparison",
+    budget: int = 10_000,
+    seeds: int | Iterable[int] = 10,
+    n: int | Iterable[int] | None = None,
+    held_out: int = 200,
+    workers: int = 1,
+    scheduler: str | None = None,
+    redo: bool = False,
+    report: bool = True,
+    progress: bool = True,
+    root: str | PathLike[str] = ".",
+) -> Comparison:
+    """Run every learner on every problem with every seed. Runs already in `out` are not repeated.
+
+    Args:
+        problems: Each is a spec, a path, a function or a `Problem`. It may also be a grid: a dict
+            with one of those as its "name", a "label" if you like, and options or lists of them.
+        learners: Each is a spec, an object, a reference ("random", "one-plus-one" or "gomea"),
+            or a grid.
+        out: The folder for the runs, results.csv and report.html.
+        budget: The most evaluations of one run. It ends sooner if its learner converges.
+        seeds: How many, counting from 0, or which. A seed also picks a built-in's instance.
+        n: The size or sizes of those problems that have none of their own.
+        held_out: How many more points are evaluated after each run, to score its model.
+        workers: Make this many runs at once, in processes on this machine.
+        scheduler: Make them on the Dask cluster at this address instead.
+        redo: Make again the runs that failed or whose settings have changed.
+        report: Whether to write report.html and the figures.
+        progress: Show the progress on stderr.
+        root: The folder from which the relative paths in specs start.
+    """
+    workers = whole_number("workers", workers, most=MAX_WORKERS)
+    if scheduler is not None and workers > 1:
+        raise ValueError("give either workers or a scheduler, whose cluster has its own workers")
+    tasks = plan(
+        problems, learners, budget=budget, seeds=seeds, n=n, held_out=held_out, root=Path(root)
+    )
+    path = Path(out).expanduser()
+    with folder.claimed(path):
+        if waiting := folder.missing(path, tasks, redo=redo):
+            done = len(tasks) - len(waiting)
+            with tqdm(total=len(tasks), initial=done, unit="run", disable=not progress) as bar:
+                _make(waiting, path, bar, workers=workers, scheduler=scheduler)
+        comparison = Comparison(path)
+        comparison.write_csv()
+        if report:
+            comparison.write_report()
+    return comparison
+
+
+def _make(
+    tasks: Sequence[Task], path: Path, bar: tqdm, *, workers: int, scheduler: str | None
+) -> None:
+    from runners.experiments.execution import execute  # loads numba
+
+    errors = 0
+    with closing(execute(tasks, workers=workers, scheduler=scheduler)) as runs:
+        for run in runs:
+            folder.store(path, run)
+            if run.error is not None:
+                errors += 1
+                bar.set_postfix(failed=errors, refresh=False)
+            bar.update()

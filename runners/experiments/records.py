@@ -1,0 +1,125 @@
+"""One finished run, and the JSON file that holds it."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from eda.arrays import Edge
+
+FORMAT = "walsh-eda run"
+"""What a run's file calls itself."""
+
+VERSION = 1
+"""The newest version of that format, and the one written."""
+
+SLUG_LENGTH = 40
+"""How much of a label goes into a file's name. A digest of the whole keeps the names apart."""
+
+
+class Settings(NamedTuple):
+    """What a result depends on, beside its seed. A file or an object is known by its digest."""
+
+    problem: str
+    learner: str
+    budget: int
+    held_out: int
+
+
+class Scores(NamedTuple):
+    """How good a learned model is. None is unknown, or a share of nothing."""
+
+    edge_precision: float | None = None
+    edge_recall: float | None = None
+    hyperedge_precision: float | None = None
+    hyperedge_recall: float | None = None
+    coefficient_error: float | None = None
+    held_out_r2: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One learner on one instance. Values are in the problem's own sign, and None is unknown."""
+
+    problem: str
+    family: str
+    """The problem without its size."""
+    learner: str
+    seed: int
+    search_seed: int
+    settings: Settings
+    versions: dict[str, str] = field(default_factory=dict)
+    n: int | None = None
+    minimize: bool = False
+    optimum: float | None = None
+    stop_reason: str = "error"
+    error: str | None = None
+    evaluations: int | None = None
+    best_fitness: float | None = None
+    x: str | None = None
+    evaluations_to_optimum: int | None = None
+    seconds: float | None = None
+    scoring_evaluations: int = 0
+    """Those spent on `held_out_r2`, which are in no other count."""
+    scores: Scores = field(default_factory=Scores)
+    history: list[tuple[int, float]] = field(default_factory=list)
+    """Each new best value, after the number of evaluations that it took."""
+    checkpoints: list[tuple[int, Scores]] = field(default_factory=list)
+    """The scores of the model so far, likewise."""
+    hyperedges: list[Edge] | None = None
+    true_hyperedges: list[Edge] | None = None
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        """What tells it from the other runs."""
+        return self.problem, self.learner, self.seed
+
+    @property
+    def name(self) -> str:
+        """The name of its file."""
+        return f"{slug(self.problem, self.learner)}-seed{self.seed}.json"
+
+    def to_json(self) -> str:
+        """The text of its file, one field a line."""
+        fields = {"format": FORMAT, "version": VERSION} | vars(self)
+        fields |= {"settings": self.settings._asdict(), "scores": self.scores._asdict()}
+        lines = (f'  "{k}": {json.dumps(v, allow_nan=False)}' for k, v in fields.items())
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def slug(*labels: str) -> str:
+    """A file name that is safe everywhere, and that other labels do not share."""
+    words = [re.sub(r"[^a-z0-9]+", "-", text.lower())[-SLUG_LENGTH:].strip("-") for text in labels]
+    digest = hashlib.sha256(json.dumps(labels).encode()).hexdigest()[:8]
+    return "-".join([*filter(None, words), digest])
+
+
+def read_run(path: Path) -> Run:
+    """Read a run's file."""
+    try:
+        stored = json.loads(path.read_bytes())
+        if not isinstance(stored, dict) or stored.pop("format", None) != FORMAT:
+            raise ValueError(f'it lacks "format": "{FORMAT}"')
+        if (version := stored.pop("version")) in range(1, VERSION + 1):
+            return _from_fields(stored)
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        cause = f"the field {error} is missing" if isinstance(error, KeyError) else error
+        raise ValueError(
+            f"{path} is damaged or not a run ({cause}); remove it, and compare makes it again"
+        ) from None
+    raise ValueError(
+        f"{path} is of format version {version!r}, and this walsh-eda reads versions up to "
+        f"{VERSION}; upgrade walsh-eda"
+    )
+
+
+def _from_fields(stored: dict[str, Any]) -> Run:
+    stored["settings"] = Settings(**stored["settings"])
+    stored["scores"] = Scores(**stored["scores"])
+    stored["history"] = [(count, value) for count, value in stored["history"]]
+    stored["checkpoints"] = [(count, Scores(*scores)) for count, scores in stored["checkpoints"]]
+    for key in ("hyperedges", "true_hyperedges"):
+        stored[key] = stored[key] and [tuple(edge) for edge in stored[key]]
+    return Run(**stored)

@@ -1,0 +1,1 @@
+"""A comparison as one page and as figures for a paper."""
