@@ -8,8 +8,9 @@ from loky import cpu_count
 from eda import limits
 from eda.arrays import Indices
 from eda.sampling.gibbs import random_spins
-from eda.sampling.network import build_network, restrict
-from eda.sampling.sample import DEFAULT_SWEEPS, Annealer, solve_narrow
+from eda.sampling.network import Spins, build_network, restrict
+from eda.sampling.sample import DEFAULT_SWEEPS, solve_narrow
+from eda.sampling.wide import WideSearch
 from eda.walsh.model import WalshModel
 
 MAX_SWEEPS = 10**9
@@ -39,7 +40,12 @@ def anneal(
     rows = random_spins((chains, model.n), rng)
     wide = solve_narrow(network, rows, sweeps, rng)
     if wide.any():
-        annealer = Annealer(restrict(network, wide), sweeps)
+        remainder = restrict(network, wide)
+
+        def chain(start: Spins, own_rng: np.random.Generator) -> Spins:
+            return WideSearch(remainder, own_rng).improve(start, sweeps)
+
         with ThreadPoolExecutor(min(chains, cpu_count())) as threads:
-            rows[:, wide] = list(threads.map(annealer.improve, rows[:, wide], rng.spawn(chains)))
+            spread = threads.map if chains > 1 else map  # a lone chain stays interruptible
+            rows[:, wide] = list(spread(chain, rows[:, wide], rng.spawn(chains)))
     return (rows > 0).astype(np.int64)

@@ -1,10 +1,20 @@
-"""Partition crossover: the best of two points, piece by piece."""
+"""The best that can be put together from the pieces of several points."""
 
 import numpy as np
 
 from eda.arrays import Flags, Floats, Indices
 from eda.compiled import compiled
-from eda.sampling.network import ROUNDING, Network, Spins, components, term_values
+from eda.sampling.elimination import eliminate
+from eda.sampling.network import (
+    ROUNDING,
+    Network,
+    Spins,
+    Unsigned,
+    build_network,
+    clusters,
+    term_values,
+)
+from eda.sampling.ordering import interaction_graph, plan_elimination
 
 
 def merge(network: Network, holder: Spins, challenger: Spins) -> Spins:
@@ -14,9 +24,48 @@ def merge(network: Network, holder: Spins, challenger: Spins) -> Spins:
     be taken from whichever point does better on it.
     """
     differs = holder != challenger
-    pieces = components(network, differs)
+    pieces = clusters(network, differs.astype(np.int64))
     gains = _sure_gains(network, term_values(network, holder), differs, pieces)
     return np.where(gains[pieces] > 0, challenger, holder)
+
+
+def recombine(
+    network: Network, holder: Spins, others: Spins, max_width: int, rng: np.random.Generator
+) -> Spins:
+    """Improve the holder by flipping clusters: linked variables that the others flip together.
+
+    With a variable for each cluster the network is much narrower, so elimination can choose
+    among all the combinations at once.
+    """
+    patterns = (1 << np.arange(len(others))) @ (others != holder)
+    roots, labels = np.unique(clusters(network, patterns + 1), return_inverse=True)
+    bounds, members = _contract(network, labels)
+    values = term_values(network, holder) * (np.diff(bounds) > 0)
+    contracted = build_network(len(roots), bounds, members, values)
+    signs = np.ones((1, len(roots)))
+    eliminate(contracted, plan_elimination(interaction_graph(contracted), max_width, rng), signs)
+    improved: Spins = holder * signs[0, labels]
+    return improved
+
+
+@compiled
+def _contract(network: Network, labels: Indices) -> tuple[Unsigned, Unsigned]:
+    """Each term's edge among clusters: those that hold an odd number of its variables."""
+    bounds = np.zeros(len(network.bounds), dtype=np.uint32)
+    members = np.empty(len(network.members), dtype=np.uint32)
+    odd = np.zeros(len(labels), dtype=np.bool_)
+    used = 0
+    for term in range(len(bounds) - 1):
+        for place in range(network.bounds[term], network.bounds[term + 1]):
+            odd[labels[network.members[place]]] ^= True
+        for place in range(network.bounds[term], network.bounds[term + 1]):
+            cluster = labels[network.members[place]]
+            if odd[cluster]:
+                odd[cluster] = False
+                members[used] = cluster
+                used += 1
+        bounds[term + 1] = used
+    return bounds, members[:used]
 
 
 @compiled

@@ -1,34 +1,31 @@
 """Gibbs sampling with cooling, by single bits and by whole edges."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from eda.arrays import Floats, Indices
+from eda.arrays import Flags, Floats, Indices
 from eda.compiled import compiled
 from eda.sampling.network import ROUNDING, Network, Spins, term_values
 
-HOT, COLD = 0.3, 0.12
-"""The first and last temperatures, as shares of the cost of a flip at a local optimum."""
+HOT, COLD = 0.4, 0.17
+"""The first and last temperatures, as shares of what a flip costs at a local optimum."""
+
+PROGRESS, QUANTILES = (0.0, 0.9, 1.0), (0.15, 0.85, 1.0)
+"""Which of those costs, dearest first, sets the temperature at each stage of a run."""
+
+SCALE = 1.5
+"""Costs whose natural logarithms are this close are on the same scale."""
+
+CROWDING = 0.7
+"""A scale shared by m variables gets sweeps in proportion to m^(1 - this)."""
+
+BLOCK_EFFORT = 1.5
+"""The work spent on block moves in a sweep, in updates of a term for each variable."""
+
+GREEDY_SWEEPS = 4
+"""Every run ends with these, at temperature zero."""
 
 SPARE_NOISE = 2048
-"""Sweeps read their noise from one table, each at its own offset below this."""
-
-BLOCK_EFFORT = 0.5
-"""The work spent on block moves in a sweep, in array look-ups for each variable."""
-
-MAX_CLIMBING_SWEEPS = 100
-"""A climb ends long before this, unless rounding makes it circle."""
-
-
-class State(NamedTuple):
-    """A point, with the sums that make a flip's gain a look-up."""
-
-    spins: Spins
-    values: Floats
-    """Each term's value, kept up to date except for pairs."""
-    gains: Floats
-    """What flipping each variable would add to the model's value."""
+"""Sweeps read their noise from one table, each from its own place below this."""
 
 
 def random_spins(shape: int | tuple[int, int], rng: np.random.Generator) -> Spins:
@@ -36,119 +33,122 @@ def random_spins(shape: int | tuple[int, int], rng: np.random.Generator) -> Spin
     return np.where(rng.random(shape) < 0.5, 1.0, -1.0)
 
 
-def cooling_schedule(network: Network, sweeps: int, rng: np.random.Generator) -> Floats:
-    """A temperature for each sweep, falling through the costs of flips at a local optimum.
+class Gibbs:
+    """Cools points of one network, in which every variable has a term."""
 
-    Each scale gets sweeps in proportion to the variables that freeze there. Coefficients would
-    be a poor guide, since a penalty hides a small objective in the differences of large ones.
-    """
-    spins = random_spins(network.n, rng)
-    costs = climb(network, spins)
-    costs = np.sort(costs[costs > 0])[::-1] if costs.any() else np.abs(network.coefficients[:1])
-    progress = np.linspace(0.0, 1.0, sweeps)
-    scales = np.exp(np.interp(progress * (len(costs) - 1), np.arange(len(costs)), np.log(costs)))
-    temperatures: Floats = scales * HOT * (COLD / HOT) ** progress
-    return temperatures
+    def __init__(self, network: Network, rng: np.random.Generator) -> None:
+        self.network = network
+        self.rng = rng
+        # A flip is taken with probability 1 / (1 + exp(-gain / T)), so when gain > T · logistic.
+        self._noise = rng.logistic(size=network.n + SPARE_NOISE)
+        self._edges = rng.permutation(np.flatnonzero(np.diff(network.bounds) > 1))
+        magnitudes = np.abs(network.coefficients)[network.incident]
+        self._ties = ROUNDING * np.add.reduceat(magnitudes, network.offsets[:-1])
+        self._quantiles, self._log_costs = self._survey_costs()
 
+    def schedule(self, sweeps: int) -> Floats:
+        """A temperature for each sweep, falling through the costs of flips at a local optimum.
 
-def cool(network: Network, spins: Spins, temperatures: Floats, rng: np.random.Generator) -> None:
-    """Sweep once at each temperature, then climb to a local optimum."""
-    # A flip is taken with probability 1 / (1 + exp(-gain / T)): when gain > T · logistic noise.
-    noise = rng.logistic(size=network.n + SPARE_NOISE)
-    offsets = rng.integers(SPARE_NOISE, size=len(temperatures))
-    edges = rng.permutation(np.flatnonzero(np.diff(network.bounds) > 1))
-    _sweep(network, _state_at(network, spins), temperatures, noise, offsets, edges)
-    climb(network, spins)
+        Coefficients would be a poor guide, since a penalty hides a small objective in the
+        differences of large ones.
+        """
+        progress = np.linspace(0.0, 1.0, sweeps)
+        quantiles = np.interp(progress, PROGRESS, QUANTILES)
+        costs = np.exp(np.interp(quantiles, self._quantiles, self._log_costs))
+        return np.append(costs * HOT * (COLD / HOT) ** progress, np.zeros(GREEDY_SWEEPS))
 
+    def cool(self, temperatures: Floats) -> Spins:
+        """Start at a random point, and sweep once at each temperature."""
+        spins = random_spins(self.network.n, self.rng)
+        shifts = self.rng.integers(SPARE_NOISE, size=len(temperatures))
+        _sweep(self.network, spins, temperatures, self._noise, shifts, self._edges, BLOCK_EFFORT)
+        return spins
 
-def climb(network: Network, spins: Spins) -> Floats:
-    """Flip single bits while that gains. Return what each flip would then cost, 0 for a tie."""
-    magnitudes = np.abs(network.coefficients)[network.incident]
-    ties = 4 * ROUNDING * np.add.reduceat(magnitudes, network.offsets[:-1])
-    for _ in range(MAX_CLIMBING_SWEEPS):
-        state = _state_at(network, spins)  # afresh, so that no rounding has built up
-        if not _flip_above(network, state, 1.0, ties):
-            break
-    return np.where(-state.gains > ties, -state.gains, 0.0)
+    def flip_where_free(self, spins: Spins, wanted: Flags) -> None:
+        """Flip those of the wanted variables that lose nothing by it."""
+        self._sweep_above(spins, np.where(wanted, -self._ties, np.inf), sweeps=1)
 
+    def _survey_costs(self) -> tuple[Floats, Floats]:
+        """The logarithms of the costs at a local optimum, dearest first, and their quantiles."""
+        spins = random_spins(self.network.n, self.rng)
+        self._sweep_above(spins, self._ties, GREEDY_SWEEPS)
+        costs = np.abs(self._sweep_above(spins, self._ties, GREEDY_SWEEPS))
+        costs = costs[costs > 16 * self._ties]  # a sweep adds rounding of its own
+        logs = np.sort(np.log(costs if len(costs) else np.abs(self.network.coefficients)))
+        crowds = np.searchsorted(logs, logs + SCALE) - np.searchsorted(logs, logs - SCALE)
+        shares = crowds[::-1] ** -CROWDING
+        return (np.cumsum(shares) - shares / 2) / shares.sum(), logs[::-1]
 
-@compiled
-def _state_at(network: Network, spins: Spins) -> State:
-    values = term_values(network, spins)
-    gains = np.zeros(len(spins))
-    for variable in range(len(spins)):
-        for slot in range(network.offsets[variable], network.offsets[variable + 1]):
-            gains[variable] -= 2 * values[network.incident[slot]]
-    return State(spins, values, gains)
+    def _sweep_above(self, spins: Spins, thresholds: Floats, sweeps: int) -> Floats:
+        unshifted = np.zeros(sweeps, dtype=np.int64)
+        return _sweep(self.network, spins, np.ones(sweeps), thresholds, unshifted, self._edges, 0.0)
 
 
 @compiled
 def _sweep(
     network: Network,
-    state: State,
+    spins: Spins,
     temperatures: Floats,
     noise: Floats,
-    offsets: Indices,
+    shifts: Indices,
     edges: Indices,
-) -> None:
-    credit, turn = 0.0, 0
-    for sweep, temperature in enumerate(temperatures):
-        _flip_above(network, state, temperature, noise[offsets[sweep] :])
-        credit += BLOCK_EFFORT * len(state.spins)
-        draw = offsets[sweep]
+    effort: float,
+) -> Floats:
+    """Take each move whose gain is above temperature · noise. Return the gain of each flip after.
+
+    A sweep offers every single flip, and then the next few `edges` whole. The steps are closures
+    because numba counts references to every array passed in a call, which here costs tenfold.
+    """
+    bounds, members, coefficients, offsets, pair_ends, incident, partners, couplings = network
+    values = term_values(network, spins)  # kept up to date, except for pairs
+    gains = np.zeros(len(spins))
+    for term in range(len(values)):
+        for place in range(bounds[term], bounds[term + 1]):
+            gains[members[place]] -= 2 * values[term]
+
+    def flip(variable: int) -> None:
+        gain, step = gains[variable], 4 * spins[variable]
+        for slot in range(offsets[variable], pair_ends[variable]):
+            gains[partners[slot]] += step * couplings[slot] * spins[partners[slot]]
+        for slot in range(pair_ends[variable], offsets[variable + 1]):
+            term = incident[slot]
+            change = 4 * values[term]
+            values[term] = -values[term]
+            for place in range(bounds[term], bounds[term + 1]):
+                gains[members[place]] += change
+        spins[variable], gains[variable] = -spins[variable], -gain
+
+    def flip_edge(term: int, threshold: float) -> int:
+        """Return the work done, in updates of a term."""
+        first, end = bounds[term], bounds[term + 1]
+        head, tail = members[first], members[end - 1]
+        if end - first == 2 and offsets[head + 1] - pair_ends[head] <= 1:
+            # If all else at the head is pairs or a single, only this term holds both ends.
+            other = incident[offsets[head + 1] - 1]
+            shared = 4 * coefficients[term] * spins[head] * spins[tail]
+            only_pairs = bounds[other + 1] - bounds[other] <= 2
+            if only_pairs and gains[head] + gains[tail] + shared <= threshold:
+                return 2
+        gain, work = 0.0, 0
+        for _ in range(2):  # the second time undoes the first
+            for variable in members[first:end]:
+                gain += gains[variable]
+                work += np.int64(offsets[variable + 1] - offsets[variable])
+                flip(variable)
+            if gain > threshold:
+                break
+        return work
+
+    credit, turn = 0.0, shifts[0] * len(edges) // SPARE_NOISE
+    for sweep in range(len(temperatures)):
+        temperature, draws = temperatures[sweep], noise[shifts[sweep] :]
+        for variable in range(len(spins)):
+            if gains[variable] > temperature * draws[variable]:
+                flip(variable)
+        credit += effort * len(spins)
+        draw = shifts[sweep]
         while credit > 0 and len(edges):
             draw = draw - 1 if draw else len(noise) - 1
             turn = turn - 1 if turn else len(edges) - 1
-            credit -= _flip_edge_above(network, state, edges[turn], temperature * noise[draw])
-
-
-@compiled
-def _flip_above(network: Network, state: State, temperature: float, noise: Floats) -> int:
-    """Flip each variable in turn if it gains more than temperature · noise. Count the flips."""
-    gains = state.gains
-    flips = 0
-    for variable in range(len(gains)):
-        if gains[variable] > temperature * noise[variable]:
-            _flip(network, state, variable)
-            flips += 1
-    return flips
-
-
-@compiled
-def _flip_edge_above(network: Network, state: State, term: int, threshold: float) -> int:
-    """Flip all of a term's variables if that gains more than the threshold. Return the work."""
-    members, offsets = network.members, network.offsets
-    first, last = np.int64(network.bounds[term]), np.int64(network.bounds[term + 1]) - 1
-    head, tail = np.int64(members[first]), np.int64(members[last])
-    if last - first == 1 and offsets[head + 1] - network.pair_ends[head] == 0:
-        value = network.coefficients[term] * state.spins[head] * state.spins[tail]
-        if state.gains[head] + state.gains[tail] + 4 * value <= threshold:
-            return 4
-    gain, work = 0.0, 0
-    for place in range(first, last):
-        variable = np.int64(members[place])
-        gain += state.gains[variable]
-        work += 2 * (np.int64(offsets[variable + 1]) - np.int64(offsets[variable]))
-        _flip(network, state, variable)
-    if gain + state.gains[tail] > threshold:
-        _flip(network, state, tail)
-    else:
-        for place in range(first, last):
-            _flip(network, state, np.int64(members[place]))
-    return work
-
-
-@compiled
-def _flip(network: Network, state: State, variable: int) -> None:
-    bounds, members, _, offsets, pair_ends, incident, partners, couplings = network
-    spins, values, gains = state
-    gain, step = gains[variable], 4 * spins[variable]
-    for slot in range(offsets[variable], pair_ends[variable]):
-        gains[partners[slot]] += step * couplings[slot] * spins[partners[slot]]
-    for slot in range(pair_ends[variable], offsets[variable + 1]):
-        term = incident[slot]
-        change = 4 * values[term]
-        values[term] = -values[term]
-        for place in range(bounds[term], bounds[term + 1]):
-            gains[members[place]] += change
-    spins[variable], gains[variable] = -spins[variable], -gain
+            credit -= flip_edge(edges[turn], temperature * noise[draw])
+    return gains

@@ -115,24 +115,30 @@ def term_values(network: Network, spins: Spins) -> Floats:
 
 
 @compiled
-def components(network: Network, among: Flags) -> Indices:
-    """Label each variable by the lowest one that terms link it to, through those `among` only."""
+def clusters(network: Network, colours: Indices) -> Indices:
+    """Label each variable by the lowest that terms link it to, through its own colour alone.
+
+    Colours are small numbers, and variables of colour 0 are left unlinked.
+    """
     bounds, members = network.bounds, network.members
-    labels = np.empty(len(among), dtype=np.int64)
-    for variable in range(len(among)):
+    labels = np.empty(len(colours), dtype=np.int64)
+    highest = 0
+    for variable in range(len(colours)):
         labels[variable] = variable
+        highest = max(highest, colours[variable])
+    # For each colour: the last term that had it, plus 1, and the cluster that it had there.
+    met_in = np.zeros(highest + 1, dtype=np.int64)
+    met_as = np.zeros(highest + 1, dtype=np.int64)
     for term in range(len(network.coefficients)):
-        joined = -1
         for place in range(bounds[term], bounds[term + 1]):
             root = np.int64(members[place])
-            if not among[root]:
-                continue
+            colour = colours[root]
             while labels[root] != root:  # union-find, halving the path as it goes
                 labels[root] = labels[labels[root]]
                 root = labels[root]
-            if joined >= 0:
-                labels[max(root, joined)] = min(root, joined)
-            joined = labels[root]
-    for variable in range(len(among)):
+            if colour and met_in[colour] == term + 1:
+                labels[max(root, met_as[colour])] = min(root, met_as[colour])
+            met_in[colour], met_as[colour] = term + 1, labels[root]
+    for variable in range(len(colours)):
         labels[variable] = labels[labels[variable]]
     return labels

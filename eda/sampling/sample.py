@@ -5,9 +5,10 @@ import numpy as np
 from eda.arrays import Bits, Flags
 from eda.sampling.crossover import merge
 from eda.sampling.elimination import eliminate
-from eda.sampling.gibbs import cool, cooling_schedule, random_spins
-from eda.sampling.network import Network, Spins, build_network, components, restrict
+from eda.sampling.gibbs import random_spins
+from eda.sampling.network import Network, Spins, build_network, clusters, restrict
 from eda.sampling.ordering import interaction_graph, plan_elimination
+from eda.sampling.wide import WideSearch
 from eda.walsh.model import WalshModel
 
 DEFAULT_SWEEPS = 1000
@@ -19,15 +20,6 @@ annealing would make."""
 
 MAX_CELLS = 1 << 23
 """The most cells in all tables together, which bounds their memory at about 200 MB."""
-
-SHORTEST_RUN = 100
-"""Annealing is split into sqrt(sweeps / this) runs, so that runs get both more and longer."""
-
-POLISH_WIDTH = 5
-"""The width of the parts of a wide component that are solved exactly, given the rest."""
-
-SWEEPS_PER_POLISH = 200
-"""Solving one such part takes about as long as this many sweeps."""
 
 
 def sample_optima(
@@ -41,8 +33,8 @@ def sample_optima(
     """`count` points of high value under the model, one a row. Row 0 is the best.
 
     Row i is no worse than its start, starts[i % len(starts)]. Row 0 keeps its start's values
-    wherever the model is tied or indifferent. The other rows break ties at random and come from
-    one short run each, so they vary, but they coincide where the optimum is clear.
+    wherever the model is tied or indifferent. The other rows break ties at random and share
+    another `sweeps` sweeps, so they vary, but they coincide where the optimum is clear.
     """
     rows = random_spins((count, model.n), rng)
     incumbents = rows.copy() if starts is None else np.resize(2.0 * starts - 1.0, rows.shape)
@@ -50,12 +42,14 @@ def sample_optima(
     network = build_network(model.n, *model.flat)
     wide = solve_narrow(network, rows, sweeps, rng)
     if wide.any():
-        annealer = Annealer(restrict(network, wide), sweeps)
-        best = annealer.improve(rows[0, wide], rng)
+        search = WideSearch(restrict(network, wide), rng)
+        best = search.improve(rows[0, wide], sweeps)
         for row, incumbent in zip(rows[1:], incumbents[1:], strict=True):
-            row[wide] = merge(annealer.network, annealer.run(rng), incumbent[wide])
-            best = merge(annealer.network, best, row[wide])
-        rows[0, wide] = best
+            row[wide] = merge(
+                search.network, search.run(-(-sweeps // (count - 1))), incumbent[wide]
+            )
+            best = merge(search.network, best, row[wide])
+        rows[0, wide] = search.nearest(rows[0, wide], best)
     return (rows > 0).astype(np.uint8)
 
 
@@ -65,7 +59,7 @@ def solve_narrow(network: Network, rows: Spins, sweeps: int, rng: np.random.Gene
     Return which variables are left.
     """
     n = network.n
-    labels = components(network, np.ones(n, dtype=bool))
+    labels = clusters(network, np.ones(n, dtype=np.int64))
     updates = sweeps * np.bincount(labels, 1 + np.diff(network.offsets) / 16, n)
     allowed = np.minimum(CELLS_PER_UPDATE * updates, MAX_CELLS)
     plan = plan_elimination(interaction_graph(network), int(np.log2(allowed.max())), rng)
@@ -78,34 +72,3 @@ def solve_narrow(network: Network, rows: Spins, sweeps: int, rng: np.random.Gene
     narrow[cheapest[np.cumsum(costs[cheapest]) <= MAX_CELLS]] = True
     eliminate(network, plan._replace(order=plan.order[narrow[labels[plan.order]]]), rows)
     return ~narrow[labels]
-
-
-class Annealer:
-    """Searches a wide network with about `sweeps` sweeps. Threads may share one."""
-
-    def __init__(self, network: Network, sweeps: int) -> None:
-        self.network = network
-        self.graph = interaction_graph(network)
-        self.runs = max(1, int((sweeps / SHORTEST_RUN) ** 0.5))
-        self.run_length = sweeps // self.runs
-
-    def improve(self, spins: Spins, rng: np.random.Generator) -> Spins:
-        """Merge the best pieces of several runs into this point."""
-        for _ in range(self.runs):
-            spins = merge(self.network, spins, self.run(rng))
-        return merge(self.network, spins, self._polished(spins, rng))
-
-    def run(self, rng: np.random.Generator) -> Spins:
-        """Cool a random point."""
-        spins = random_spins(self.network.n, rng)
-        cool(self.network, spins, cooling_schedule(self.network, self.run_length, rng), rng)
-        return self._polished(spins, rng)
-
-    def _polished(self, spins: Spins, rng: np.random.Generator) -> Spins:
-        """Solve random narrow parts exactly, drifting across ties."""
-        spins = spins.copy()
-        for _ in range(self.run_length // SWEEPS_PER_POLISH):
-            plan = plan_elimination(self.graph, POLISH_WIDTH, rng)
-            spins[plan.order] = random_spins(len(plan.order), rng)
-            eliminate(self.network, plan, spins[np.newaxis])
-        return spins

@@ -1,0 +1,82 @@
+"""The search of a network that is too wide to solve exactly."""
+
+import numpy as np
+
+from eda.sampling.crossover import merge, recombine
+from eda.sampling.elimination import eliminate
+from eda.sampling.gibbs import Gibbs, random_spins
+from eda.sampling.network import Network, Spins
+from eda.sampling.ordering import interaction_graph, plan_elimination
+
+RUNS_PER_ROUND = 6
+"""How many short runs are recombined at once. More give finer clusters, and wider networks."""
+
+RECOMBINING_WIDTH, POLISHING_WIDTH = 10, 8
+"""The widest tables used on clusters, and on single variables with the rest held."""
+
+SHORTEST_RUN = 8
+"""With fewer sweeps, a run is mostly set-up."""
+
+LONGEST_RUN = 1_000_000
+"""More sweeps are split among several runs, which bounds the schedule's memory."""
+
+SPARSE, DENSE = 0.2, 0.9
+"""Between these shares of variables that a polish must hold, effort moves to long runs."""
+
+
+class WideSearch:
+    """One chain: runs of Gibbs with cooling, and exact elimination among what they find.
+
+    On a sparse network each short run gets some regions right, and recombining many of them
+    beats one long run. On a dense one there are no regions, and only slow cooling helps.
+    """
+
+    def __init__(self, network: Network, rng: np.random.Generator) -> None:
+        self.network = network
+        self.rng = rng
+        self.gibbs = Gibbs(network, rng)
+        self.graph = interaction_graph(network)
+
+    def improve(self, start: Spins, sweeps: int) -> Spins:
+        """Spend about so many sweeps. The result differs from the start only where that gains."""
+        plan = plan_elimination(self.graph, POLISHING_WIDTH, self.rng)
+        held = 1 - len(plan.order) / self.network.n
+        long_sweeps = int(sweeps * np.interp(held, (SPARSE, DENSE), (0.0, 1.0)))
+        short_run = max(SHORTEST_RUN, int(sweeps**0.5))
+        rounds = round((sweeps - long_sweeps) / (short_run * RUNS_PER_ROUND))
+        long_sweeps = sweeps - rounds * short_run * RUNS_PER_ROUND
+
+        best = start
+        if long_sweeps > short_run or not rounds:
+            runs = -(-long_sweeps // LONGEST_RUN)
+            for _ in range(runs):
+                best = merge(self.network, self.run(long_sweeps // runs), best)
+        schedule = self.gibbs.schedule(short_run)
+        for _ in range(rounds):
+            points = np.array([self.gibbs.cool(schedule) for _ in range(RUNS_PER_ROUND)])
+            for point in points:  # ties go to the newcomer, so that the best point drifts
+                best = merge(self.network, point, best)
+            best = self._polished(
+                recombine(self.network, best, points, RECOMBINING_WIDTH, self.rng)
+            )
+        return self.nearest(start, best)
+
+    def run(self, sweeps: int) -> Spins:
+        """Cool a random point, and polish it."""
+        return self._polished(self.gibbs.cool(self.gibbs.schedule(sweeps)))
+
+    def nearest(self, start: Spins, found: Spins) -> Spins:
+        """A point as good as both, with the start's value wherever that loses nothing."""
+        spins = merge(self.network, start, found)
+        previous = start
+        while (spins != previous).any():
+            previous = spins.copy()
+            self.gibbs.flip_where_free(spins, spins != start)
+        return spins
+
+    def _polished(self, spins: Spins) -> Spins:
+        """Solve a random narrow part exactly, given the rest, breaking ties at random."""
+        plan = plan_elimination(self.graph, POLISHING_WIDTH, self.rng)
+        spins[plan.order] = random_spins(len(plan.order), self.rng)
+        eliminate(self.network, plan, spins[np.newaxis])
+        return spins
