@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from eda.arrays import Edge, Indices
+from eda.search.approximate import Approximation, guided_generation
 from eda.search.exact import ExactSearch, mispredicted
 from eda.search.fresh import points_left, topped_up
+from eda.search.noise import Estimates
 from eda.search.population import population_generation
 from eda.search.progress import Progress
 from eda.search.protocol import Batch, Context, Learner, Probing, Structure
 from eda.search.report import Report, Trust
 from eda.search.trust import Forecasts
-from eda.walsh.fitting import fit_model, with_singles
+from eda.walsh.fitting import fit_complete, fit_model, with_singles
 from eda.walsh.model import WalshModel
 
 SPARE_POINTS = 10
@@ -37,6 +39,7 @@ class Deum:
         self._fitted_edges: list[Edge] = []
         self._exact = ExactSearch(context)
         self._forecasts = Forecasts()
+        self._estimates = Estimates(context.archive)
         self._progress = Progress(context)
 
     def run(self) -> Probing[None]:
@@ -44,34 +47,63 @@ class Deum:
         context, archive = self.context, self.context.archive
         while context.noisy or points_left(context):
             before = len(archive)
-            learning = self.learner.learn(context)
-            structure = learning if isinstance(learning, Structure) else (yield from learning)
+            structure = yield from self._learn()
             if structure.model is None:
                 structure = yield from self._fit(structure)
             self._adopt(structure)
 
             unfitted = len(archive)
-            if structure.exact:
-                yield from self._exact.generation(structure, self.model)
-            else:
-                yield from population_generation(context, self.model)
+            yield from self._sample(structure)
+            if context.noisy and context.optimising:
+                yield from self._estimates.race(context, len(archive) - before)
             if len(archive) == before:
                 yield from self._any_point()
 
-            context.surprises = self._judge(np.arange(unfitted, len(archive)))
-            stalled = self._progress.stalled(self._forecasts.trust().r2)
-            self.converged = self._exact.converged if structure.exact else stalled
+            context.surprises = self._judge(unfitted)
+            if structure.exact:
+                self.converged = self._exact.converged
+            else:
+                self.converged = self._progress.stalled(
+                    self._trust(structure).r2, structure.settled
+                )
 
     def report(self) -> Report:
         """What is known now. Asking changes nothing in the run."""
+        context, archive = self.context, self.context.archive
         structure = getattr(self.learner, "snapshot", lambda: self._structure)()
+        hints = structure.hints if isinstance(structure, Approximation) else ()
+        if not (context.noisy or points_left(context)) and np.isfinite(archive.values).all():
+            whole = fit_complete(archive.points(), archive.values)
+            return Report(
+                whole, Trust(exact=True, checks=len(archive), complete=True), structure.reasons
+            )
         model = structure.model
         if model is None or not (model.terms or structure.exact):
-            edges = with_singles(self.context.n, structure.edges)
+            edges = with_singles(context.n, structure.edges)
             model = self.model if edges == self._fitted_edges else self._least_squares(edges)
         checked = self._exact.held and model.terms.keys() == self.model.terms.keys()
-        trust = Trust(exact=True, checks=self._exact.held) if checked else self._forecasts.trust()
-        return Report(model, trust, structure.reasons)
+        trust = Trust(exact=True, checks=self._exact.held) if checked else self._trust(structure)
+        estimate = self._estimates.best() if context.noisy else None
+        return Report(model, trust, structure.reasons, estimate, hints)
+
+    def _learn(self) -> Probing[Structure]:
+        before = len(self.context.archive)
+        learning = self.learner.learn(self.context)
+        structure = learning if isinstance(learning, Structure) else (yield from learning)
+        if isinstance(self._structure, Approximation):  # its points test the last model too
+            self._judge(before)
+        return structure
+
+    def _sample(self, structure: Structure) -> Probing[None]:
+        if structure.exact:
+            return self._exact.generation(structure, self.model)
+        if isinstance(structure, Approximation):
+            return guided_generation(self.context, structure)
+        return population_generation(self.context, self.model)
+
+    def _trust(self, structure: Structure) -> Trust:
+        own = structure.trust if isinstance(structure, Approximation) else None
+        return own or self._forecasts.trust()
 
     def _fit(self, structure: Structure) -> Probing[Structure]:
         """Give the structure its coefficients, after making sure of a point for each."""
@@ -115,10 +147,10 @@ class Deum:
         points = topped_up(self.context, [], self.context.batch_size)
         yield Batch(points if len(points) else self.context.random_points(1), "checking")
 
-    def _judge(self, rows: Indices) -> list[int]:
+    def _judge(self, first_row: int) -> list[int]:
         """Score the model on rows that came after it, and return those that it mispredicted."""
         archive = self.context.archive
-        rows = rows[np.isfinite(archive.values[rows])]
+        rows = first_row + np.flatnonzero(np.isfinite(archive.values[first_row:]))
         if not len(rows):
             return []
         values, predictions = archive.values[rows], self.model.predict(archive.points(rows))

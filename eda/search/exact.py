@@ -3,7 +3,8 @@
 import numpy as np
 
 from eda.arrays import Bits, Flags, Floats
-from eda.search.fresh import mutants, points_left, topped_up, unseen
+from eda.search.fresh import mutants, points_left, topped_up
+from eda.search.near import NearSearch
 from eda.search.protocol import Batch, Context, Probing, Structure
 from eda.walsh.model import WalshModel
 
@@ -21,6 +22,9 @@ NEAR_EVERY = 4
 
 FIRST_SWEEPS, MOST_SWEEPS = 50, 3200
 """Annealing is short while the model still changes, and grows fourfold each time it holds."""
+
+FEASIBLE_SEARCH = 10
+"""When the model's best point fails, each round searches for this many times n evaluations."""
 
 ROUNDING = 1e-12
 """The default tolerance, as a share of the largest value that the model could take."""
@@ -44,6 +48,7 @@ class ExactSearch:
         self.held = 0
         """Fresh checks that the model has passed since it last changed."""
         self._rounds = 0
+        self._near = NearSearch(context)
 
     @property
     def converged(self) -> bool:
@@ -58,22 +63,39 @@ class ExactSearch:
         """Evaluate the model's best points and, once the learner has settled, a round of checks."""
         if not structure.settled:
             self.doubt()
-        if self.context.optimising and len(best := self._best_points(model)):
-            values = yield Batch(best, "sampling")
+        if self.context.optimising:
+            best = self._best_point(model)
+            (value,) = values = yield from self._values_of(best)
             if mispredicted(structure, model, values, model.predict(best)).any():
                 self.doubt()
                 return
+            if structure.settled and not np.isfinite(value):
+                yield from self._search_feasible(model)
         if structure.settled:
             yield from self._check(structure, model)
 
-    def _best_points(self, model: WalshModel) -> Bits:
+    def _best_point(self, model: WalshModel) -> Bits:
         from eda.sampling.sample import sample_optima  # loads numba
 
         context, archive = self.context, self.context.archive
         starts = None if archive.best_row is None else archive.points(archive.best_row)[None]
         sweeps = min(FIRST_SWEEPS * 4 ** min(self._rounds, ROUNDS), MOST_SWEEPS)
-        best = sample_optima(model, context.rng, starts=starts, sweeps=sweeps)
-        return unseen(context, best)
+        return sample_optima(model, context.rng, starts=starts, sweeps=sweeps)
+
+    def _values_of(self, best: Bits) -> Probing[Floats]:
+        archive = self.context.archive
+        if best[0] in archive:
+            return archive.values[archive.rows_of(best[0])[:1]]
+        return (yield Batch(best, "sampling"))
+
+    def _search_feasible(self, model: WalshModel) -> Probing[None]:
+        """The model's best point has no value, so let the model guide moves from one that has."""
+        archive, row = self.context.archive, self.context.archive.best_row
+        if row is not None:
+            count = FEASIBLE_SEARCH * self.context.n
+            yield from self._near.run(archive.points(row), archive.values[row], model, count)
+            if archive.best_row != row:
+                self._rounds = 0
 
     def _check(self, structure: Structure, model: WalshModel) -> Probing[None]:
         points = self._checks(model)

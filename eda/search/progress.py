@@ -23,7 +23,7 @@ class Progress:
         self._unexplained = 1.0
         self._better_model_at = 0
 
-    def stalled(self, r2: float | None) -> bool:
+    def stalled(self, r2: float | None, settled: bool) -> bool:
         """Take note of the model's R² on fresh points, and say whether the run has stalled."""
         archive = self.context.archive
         if r2 is not None and max(1 - r2, GOOD_ENOUGH) < BETTER_FIT * self._unexplained:
@@ -31,4 +31,4 @@ class Progress:
         better_point_at = (archive.best_row or 0) if self.context.optimising else 0
         last = max(self._better_model_at, better_point_at)
         patience = max(last, PATIENCE_PER_VARIABLE * self.context.n, LEAST_PATIENCE)
-        return len(archive) - last >= patience
+        return settled and len(archive) - last >= patience

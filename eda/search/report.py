@@ -19,8 +19,12 @@ class Trust:
     """How many such points there were."""
     r2: float | None = None
     """Its R² on them, where there were enough to tell."""
+    complete: bool = False
+    """Whether every point was evaluated, so that the model is the function's full transform."""
 
     def __str__(self) -> str:
+        if self.complete:
+            return "exact, since every point was evaluated"
         if self.exact:
             return f"exact on {self.checks:,} fresh checks"
         if self.r2 is None:

@@ -8,6 +8,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from eda.arrays import Bits, Edge, Floats
 from eda.walsh.model import WalshModel
+from eda.walsh.transform import table_terms
 
 MAX_TERMS = 12_000
 """The normal equations are dense, and at this size they take about 1 GiB."""
@@ -62,6 +63,15 @@ def fit_model(
     floor = NEGLIGIBLE * np.abs(values).max()
     terms = {e: float(c) for e, c in zip(edges, solution[1:], strict=True) if abs(c) > floor}
     return WalshModel(n, terms=terms, constant=centre + float(solution[0]))
+
+
+def fit_complete(points: Bits, values: Floats) -> WalshModel:
+    """The exact model from all 2^n points, in any order: least squares is then the transform."""
+    n = points.shape[1]
+    table = np.empty(1 << n)
+    table[points @ (1 << np.arange(n))] = values
+    floor = NEGLIGIBLE * np.abs(values).max()
+    return WalshModel(n, {e: c for e, c in table_terms(range(n), table).items() if abs(c) > floor})
 
 
 def _solve(columns: NDArray[np.int8], values: Floats) -> Floats:
