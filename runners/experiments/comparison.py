@@ -1,5 +1,6 @@
 """Comparing learners, from the question to the report."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from os import PathLike
@@ -12,6 +13,9 @@ from runners.experiments import folder, tables
 from runners.experiments.entries import LearnerLike, ProblemLike
 from runners.experiments.plan import Task, plan
 from runners.experiments.summary import summarise
+
+TERMINAL_INTERVAL, LOG_INTERVAL = 0.1, 10.0
+"""The least seconds between two updates of the progress bar."""
 
 
 class Comparison:
@@ -102,14 +106,20 @@ def compare(
     path = Path(out).expanduser()
     with folder.claimed(path):
         if waiting := folder.missing(path, tasks, redo=redo):
-            done = len(tasks) - len(waiting)
-            with tqdm(total=len(tasks), initial=done, unit="run", disable=not progress) as bar:
+            with _bar(len(tasks) - len(waiting), len(tasks), shown=progress) as bar:
                 _make(waiting, path, bar, workers=workers, scheduler=scheduler)
         comparison = Comparison(path)
         comparison.write_csv()
         if report:
             comparison.write_report()
     return comparison
+
+
+def _bar(done: int, total: int, *, shown: bool) -> tqdm:
+    interval = TERMINAL_INTERVAL if sys.stderr and sys.stderr.isatty() else LOG_INTERVAL
+    return tqdm(
+        initial=done, total=total, unit="run", mininterval=interval, miniters=1, disable=not shown
+    )
 
 
 def _make(

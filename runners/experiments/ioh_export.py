@@ -1,10 +1,15 @@
 """Runs for IOHanalyzer, replayed through ioh's own logger."""
 
+import math
 import re
 import shutil
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from eda.extras import require
 from runners.experiments.records import Run, slug
@@ -27,34 +32,44 @@ def export(folder: Path, runs: Sequence[Run]) -> Path:
     ids = {family: number for number, family in enumerate(families, FIRST_PROBLEM_ID)}
     for learner, own in by_learner(runs).items():
         logger = ioh.logger.Analyzer(
-            [ioh.logger.trigger.ON_IMPROVEMENT],
             root=str(root),
             folder_name=slug(learner),
             algorithm_name=learners[learner],
             algorithm_info="walsh-eda compare",
         )
         for run in own:
-            direction = ioh.OptimizationType.MIN if run.minimize else ioh.OptimizationType.MAX
-            name = families[run.family]
-            problem = ioh.MetaData(ids[run.family], run.seed + 1, name, run.n, direction)
-            logger.attach_problem(problem)
-            _replay(ioh, logger, run)
-            logger.reset()
+            problem = _playback(ioh, run)
+            problem.set_id(ids[run.family])
+            problem.set_name(families[run.family])
+            problem.attach_logger(logger)
+            best_point = np.array(list(run.x or ""), dtype=np.int32)
+            for _ in range(run.evaluations or 0):
+                problem(best_point)
+            problem.reset()
+            problem.detach_logger()
         logger.close()
-    return Path(shutil.make_archive(str(root), "zip", root))
+    shutil.make_archive(str(root), "zip", root)
+    return root.with_suffix(".zip")
 
 
-def _replay(ioh: Any, logger: Any, run: Run) -> None:
-    """Log each improvement, and then the last evaluation, so that the run's length is right."""
-    assert run.x is not None and run.evaluations is not None
-    x = [float(bit) for bit in run.x]
-    last, best = run.history[-1]
-    optimum = ioh.RealSolution(x, best if run.optimum is None else run.optimum)
-    steps = [(count, value, True) for count, value in run.history]
-    if last < run.evaluations:
-        steps.append((run.evaluations, best, False))
-    for count, value, improved in steps:
-        logger.call(ioh.LogInfo(count, *[value] * 6, x, [], [], optimum, improved))
+def _playback(ioh: Any, run: Run) -> Any:
+    """An ioh problem whose k-th answer, at any point, is the run's best value after k."""
+    counts, values = zip(*run.history, strict=True)
+    calls = count(1)
+    unseen = math.inf if run.minimize else -math.inf
+
+    def best_so_far(_: object) -> float:
+        improvements = bisect_right(counts, next(calls))
+        return values[improvements - 1] if improvements else unseen
+
+    return ioh.wrap_problem(
+        best_so_far,
+        "walsh-eda playback",
+        ioh.ProblemClass.INTEGER,
+        dimension=run.n,
+        instance=run.seed + 1,
+        optimization_type=ioh.OptimizationType.MIN if run.minimize else ioh.OptimizationType.MAX,
+    )
 
 
 def _plain_names(labels: Iterable[str]) -> dict[str, str]:

@@ -101,7 +101,10 @@ def _listed(given: Any) -> list[Any]:
 def _seeds(seeds: int | Iterable[int]) -> Sequence[int]:
     if isinstance(seeds, Number | str) or not isinstance(seeds, Iterable):
         return range(whole_number("seeds", seeds, most=MAX_RUNS))
-    return list(dict.fromkeys(whole_number("a seed", seed, least=0) for seed in seeds))
+    numbers = list(dict.fromkeys(whole_number("a seed", seed, least=0) for seed in seeds))
+    if not numbers:
+        raise ValueError("a comparison needs at least one seed")
+    return numbers
 
 
 def _distinct(entries: list[Entry], kind: str) -> list[Entry]:

@@ -3,9 +3,11 @@
 import hashlib
 import json
 import re
+import reprlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import UnionType
+from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 from eda.arrays import Edge
 
@@ -122,4 +124,14 @@ def _from_fields(stored: dict[str, Any]) -> Run:
     stored["checkpoints"] = [(count, Scores(*scores)) for count, scores in stored["checkpoints"]]
     for key in ("hyperedges", "true_hyperedges"):
         stored[key] = stored[key] and [tuple(edge) for edge in stored[key]]
+    for key, kind in get_type_hints(Run).items():
+        if key in stored and not isinstance(stored[key], _outer_types(kind)):
+            raise TypeError(f"{key} cannot be {reprlib.repr(stored[key])}")
     return Run(**stored)
+
+
+def _outer_types(annotation: Any) -> tuple[type, ...]:
+    """What `isinstance` can check of an annotation. JSON tools may write 8.0 as 8."""
+    members = get_args(annotation) if isinstance(annotation, UnionType) else (annotation,)
+    kinds = tuple(get_origin(member) or member for member in members)
+    return (*kinds, int) if float in kinds else kinds

@@ -1,12 +1,13 @@
 """Optimisers that learn no Walsh model, charged as ours is: once for each distinct point."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
 
 import numpy as np
 
-from eda.arrays import Bits, Floats, Indices
+from eda.arrays import Bits, Floats
+from eda.evaluation.evaluator import Function
+from eda.evaluation.values import as_value, shown
 from eda.extras import require
 
 PATIENCE = 1000
@@ -37,8 +38,8 @@ class _Stop(Exception):
 class _Counter:
     """The function as a reference sees it: maximised, cached, and raising `_Stop` at the end."""
 
-    def __init__(self, f: Callable[[Indices], float], n: int, budget: int, target: float) -> None:
-        self.f, self.n, self.budget, self.target = f, n, budget, target
+    def __init__(self, f: Function, n: int, *, budget: int, target: float, sign: float) -> None:
+        self.f, self.n, self.budget, self.target, self.sign = f, n, budget, target, sign
         self.values: dict[bytes, float] = {}
         self.best = np.zeros(n, dtype=np.uint8)
         self._best_value = -np.inf
@@ -55,9 +56,10 @@ class _Counter:
                 raise _Stop("converged")
             return self.values[key]
         self._repeats = 0
-        value = self.values[key] = self.f(x.astype(np.int64))
+        value = self.sign * as_value(self.f(x.astype(np.int64)), x)
         if np.isnan(value):
-            raise ValueError(f"the function returned NaN at {''.join(map(str, x))}")
+            raise ValueError(f"the function returned NaN at {shown(x)}")
+        self.values[key] = value
         if value > self._best_value or len(self.values) == 1:
             self.best, self._best_value = x.astype(np.uint8), value
         if value >= self.target:
@@ -67,6 +69,11 @@ class _Counter:
         if len(self.values) >= self.budget:
             raise _Stop("budget")
         return value
+
+    def trace(self, stop_reason: str) -> Trace:
+        """All that has been seen."""
+        values = self.sign * np.array(list(self.values.values()))
+        return Trace(self.best, self.sign * self._best_value, values, stop_reason)
 
 
 def _random_search(f: _Counter, rng: np.random.Generator) -> NoReturn:
@@ -108,7 +115,7 @@ REFERENCES = {"random": _random_search, "one-plus-one": _one_plus_one, "gomea": 
 
 def run_reference(
     name: str,
-    f: Callable[[Indices], float],
+    f: Function,
     n: int,
     *,
     budget: int,
@@ -116,14 +123,19 @@ def run_reference(
     seed: int | None = None,
     minimize: bool = False,
 ) -> Trace:
-    """Run a reference until it reaches `target`, has seen `budget` distinct points, or is stuck."""
+    """Run a reference until it reaches `target`, has seen `budget` distinct points, or is stuck.
+
+    An exception propagates with the trace so far as its `.result`.
+    """
     if name not in REFERENCES:
         raise ValueError(f"unknown reference {name!r}; choose from {', '.join(REFERENCES)}")
     sign = -1.0 if minimize else 1.0
     goal = np.inf if target is None else sign * target
-    counter = _Counter(lambda x: sign * np.asarray(f(x), dtype=float).item(), n, budget, goal)
+    counter = _Counter(f, n, budget=budget, target=goal, sign=sign)
     try:
         REFERENCES[name](counter, np.random.default_rng(seed))
     except _Stop as stop:
-        values = np.array(list(counter.values.values()))
-        return Trace(counter.best, sign * float(values.max()), sign * values, str(stop))
+        return counter.trace(str(stop))
+    except Exception as error:
+        error.result = counter.trace("error")  # type: ignore[attr-defined]
+        raise

@@ -40,14 +40,17 @@ def perform(task: Task) -> Run:
     run = blank_run(task)
     try:
         problem = task.problem.load(task.seed)
-        run = replace(run, n=problem.n, minimize=problem.minimize, optimum=_number(problem.optimum))
+        run = replace(
+            run, n=int(problem.n), minimize=bool(problem.minimize), optimum=_number(problem.optimum)
+        )
         # With more threads BLAS adds in another order, and results would depend on the machine.
         with threadpool_limits(1):
             if isinstance(task.learner.source, str) and task.learner.source in REFERENCES:
                 return _of_reference(task.learner.source, problem, run)
-            return _of_learner(task, problem, run)
+            run, result = _of_learner(task, problem, run)
+            return _with_held_out(run, problem, result)
     except (Exception, SystemExit) as error:
-        if isinstance(partial := getattr(error, "result", None), Result):
+        if isinstance(partial := getattr(error, "result", None), Result | Trace):
             run = _with_search(run, problem, partial)
         return failed(run, error)
 
@@ -78,7 +81,7 @@ def _of_reference(name: str, problem: Problem, run: Run) -> Run:
     return replace(_with_search(run, problem, trace), seconds=time.perf_counter() - start)
 
 
-def _of_learner(task: Task, problem: Problem, run: Run) -> Run:
+def _of_learner(task: Task, problem: Problem, run: Run) -> tuple[Run, Result]:
     truth = problem.true_model() if problem.true_model else None
     learner, watcher = task.learner.build(problem), _Watcher(truth)
     start = time.perf_counter()
@@ -93,22 +96,21 @@ def _of_learner(task: Task, problem: Problem, run: Run) -> Run:
         callback=watcher,
     )
     seconds = time.perf_counter() - start - watcher.seconds
-    scores = watcher.score(result)
-    points = scoring.held_out_points(result.points, task.held_out, task.search_seed)
-    try:
-        r2 = scoring.held_out_r2(result.model, problem, points)
-    except Exception as error:
-        error.result = result  # type: ignore[attr-defined]
-        raise
-    return replace(
+    run = replace(
         _with_search(run, problem, result),
         seconds=seconds,
-        scoring_evaluations=len(points),
-        scores=scores._replace(held_out_r2=r2),
+        scores=watcher.score(result),
         checkpoints=list(watcher.checkpoints.items()),
         hyperedges=sorted(scoring.hyperedges(result.model)),
         true_hyperedges=None if truth is None else sorted(scoring.hyperedges(truth)),
     )
+    return run, result
+
+
+def _with_held_out(run: Run, problem: Problem, result: Result) -> Run:
+    points = scoring.held_out_points(result.points, run.settings.held_out, run.search_seed)
+    r2 = scoring.held_out_r2(result.model, problem, points)
+    return replace(run, scoring_evaluations=len(points), scores=run.scores._replace(held_out_r2=r2))
 
 
 class _Watcher:

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from eda.arrays import Bits, Edge
+from eda.evaluation.values import as_value
 from eda.search.trust import r_squared
 from eda.walsh.model import WalshModel
 from problems import Problem
@@ -53,7 +54,7 @@ def held_out_points(seen: Bits, count: int, seed: int) -> Bits:
     count, rng = min(count, (1 << n) - len(taken)), np.random.default_rng([seed, n])
     points: list[Bits] = []
     while len(points) < count:
-        point = rng.integers(2, size=n, dtype=np.uint8)
+        point = rng.integers(2, size=(n,), dtype=np.uint8)
         if (key := np.packbits(point).tobytes()) not in taken:
             taken.add(key)
             points.append(point)
@@ -62,7 +63,7 @@ def held_out_points(seen: Bits, count: int, seed: int) -> Bits:
 
 def held_out_r2(model: WalshModel, problem: Problem, points: Bits) -> float | None:
     """The model's R² on those of the points that are feasible. This evaluates each of them."""
-    values = np.array([np.asarray(problem(x), dtype=float).item() for x in points.astype(np.int64)])
+    values = np.array([as_value(problem(x.astype(np.int64)), x) for x in points])
     feasible = np.isfinite(values)
     r2 = r_squared(values[feasible], model.predict(points[feasible]))
     return r2 if r2 is not None and math.isfinite(r2) else None

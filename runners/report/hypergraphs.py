@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 
 from eda.arrays import Edge
 from eda.walsh.model import WalshModel
 from runners.experiments.records import Run
 from runners.plots.hypergraph import FALSE, FOUND, MARGIN, MISSED, draw_hypergraph, layout
-from runners.report.style import WIDTH, wrapped
+from runners.report.style import WIDTH, Look, wrapped
 
 LARGE = 100
 """With more variables than this, a row has only two panels."""
@@ -20,6 +21,9 @@ TITLE_HEIGHT = 0.55
 
 TITLE_CHARACTERS = 110
 """How many fit across a figure."""
+
+FRAME: Look = {"fill": False, "edgecolor": "#c9d0d6", "linewidth": 0.6, "clip_on": False}
+"""Keeps the unconnected parts of neighbouring panels apart."""
 
 
 def hypergraphs(runs: Sequence[Run]) -> Figure | None:
@@ -48,6 +52,7 @@ def hypergraphs(runs: Sequence[Run]) -> Figure | None:
         )
         # Without a truth, a model is drawn against itself, for one colour in place of signs.
         draw_hypergraph(ax, model, truth=truth or model, positions=positions, legend=False)
+        ax.add_patch(Rectangle((0, 0), 1, 1, transform=ax.transAxes, **FRAME))
     if truth is not None:
         styles = (FOUND, MISSED, FALSE)
         keys = [Line2D([], [], color=s.colour, ls=s.dashes, lw=2, label=s.label) for s in styles]

@@ -1,0 +1,143 @@
+import csv
+import json
+import zipfile
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from problems import Problem
+from runners.cli import main
+from runners.experiments.summary import summarise
+from runners.report import curves, style
+from runners.report.hypergraphs import hypergraphs
+
+AWKWARD = '=HYPERLINK("x") <script>$\\bad{$ & 名前</script>'
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = [], []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.text.append(data.strip())
+
+
+def walsh_eda(line):
+    return CliRunner().invoke(main, line.split())
+
+
+def test_the_command_reports_and_the_report_can_be_rebuilt(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = walsh_eda(
+        "compare trap:n=8,k=4 trap:n=12,k=4 --seeds 2 --budget 200 --out out "
+        "--learners subset-walsh-paper:samples=3,max_order=4,random"
+    )
+    assert done.exit_code == 0, done.output
+    assert "subset-walsh-paper:samples=3,max_order=4  " in done.stdout
+    assert "8/8" in done.stderr
+    figures = sorted(Path("out/figures").iterdir())
+    kinds = [path.name.split("-")[0] for path in figures]
+    assert kinds == [*["convergence"] * 2, *["hypergraphs"] * 2, "scaling", *["structure"] * 2]
+    assert all(path.read_bytes().startswith(b"%PDF") for path in figures)
+    page = Path("out/report.html")
+    sources = [attributes["src"] for _, attributes in Page(page).tags if "src" in attributes]
+    assert [source[:11] for source in sources] == ["data:image/"] * len(figures)
+
+    original = page.read_bytes()
+    page.unlink()
+    assert walsh_eda("report out").stdout == done.stdout
+    assert page.read_bytes() == original
+
+
+def test_flags_override_a_grid(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("grid.toml").write_text(
+        'problems = ["ones"]\nlearners = ["random"]\nbudget = 9\nseeds = 5'
+    )
+    assert walsh_eda("compare grid.toml --seeds 1 --no-report").exit_code == 0
+    _, row = Path("comparison/results.csv").read_text().splitlines()
+    assert row.startswith("ones,random,0,9,")
+
+
+@pytest.mark.parametrize(
+    ("line", "grid", "message"),
+    [
+        ("compare g.toml", "problems = [", "g.toml is not valid TOML"),
+        ("compare g.toml", "bugdet = 5", "has the key 'bugdet'; choose from problems"),
+        ("compare g.toml", "budget = 5", "names no problems"),
+        ("compare g.toml ones", "", "give it alone"),
+        ("compare ones --format maxcut", "", "are for files"),
+        ("report .", "", "there are no runs"),
+    ],
+)
+def test_a_mistake_gets_one_line(tmp_path, monkeypatch, line, grid, message):
+    monkeypatch.chdir(tmp_path)
+    Path("g.toml").write_text(grid)
+    done = walsh_eda(line)
+    assert done.exit_code == 1
+    assert message in done.stderr
+    assert done.stderr.count("\n") == 1
+
+
+def test_names_stay_text_in_the_page_and_the_spreadsheet(compare):
+    learner = {"name": "subset-walsh", "label": AWKWARD}
+    problems = [Problem(AWKWARD, 4, lambda x: x.prod() - 2), Problem("fails", 4, lambda x: "<b>")]
+    compare(problems, learner, seeds=1, report=True)
+    page = Page(Path("out/report.html"))
+    assert AWKWARD in page.text
+    assert any("got '<b>'" in text for text in page.text)
+    assert not {"script", "b"} & {tag for tag, _ in page.tags}
+    with Path("out/results.csv").open(encoding="utf-8", newline="") as file:
+        row = next(csv.DictReader(file))
+    assert row["problem"] == row["learner"] == f"'{AWKWARD}"
+    assert row["best_fitness"] == "-1.0"
+
+
+def test_curves_show_the_median_distance_and_the_share_solved(make_run):
+    ends = [(10.0, 10.0, 5), (20.0, 18.0, None), (30.0, 21.0, None)]
+    runs = [
+        make_run(
+            seed=seed,
+            optimum=optimum,
+            history=[(1, 0.0), (5, best)],
+            evaluations=9,
+            evaluations_to_optimum=hit,
+        )
+        for seed, (optimum, best, hit) in enumerate(ends)
+    ]
+    distance, solved = (ax.lines[0] for ax in curves.convergence(runs, style.looks("a")).axes)
+    assert distance.get_ydata().tolist() == [20] * 4 + [2] * 5
+    assert solved.get_xydata().tolist() == [[1, 0], [5, 1 / 3], [9, 1 / 3]]
+    assert curves.scaling([(8, *summarise(runs))], style.looks("a")) is None
+
+
+def test_hypergraphs_count_what_is_missed_and_false(make_run):
+    run = make_run(n=5, hyperedges=[(0, 1), (3, 4)], true_hyperedges=[(0, 1), (1, 2), (0, 2, 3)])
+    titles = [ax.get_title() for ax in hypergraphs([run]).axes]
+    assert titles == ["The truth, seed 0\n3 hyperedges", "a\n1 found, 2 missed, 1 false"]
+
+
+def test_the_export_has_each_run_as_ioh_would_have_logged_it(compare):
+    pytest.importorskip("ioh")
+    problem = Problem(f"../{AWKWARD}", 12, np.sum, minimize=True)
+    comparison = compare(problem, "one-plus-one", budget=150)
+    comparison.export_ioh()
+    with zipfile.ZipFile(comparison.export_ioh()) as archive:
+        (index,) = [Path(name) for name in archive.namelist() if name.endswith(".json")]
+        info = json.loads(archive.read(index.as_posix()))
+        (scenario,) = info["scenarios"]
+        data = archive.read((index.parent / scenario["path"]).as_posix()).decode()
+    assert (info["maximization"], info["algorithm"]["name"]) == (False, "one-plus-one")
+    blocks = data.split("evaluations raw_y")[1:]
+    for run, logged, block in zip(comparison.runs, scenario["runs"], blocks, strict=True):
+        assert (logged["evals"], logged["best"]["y"]) == (150, run.best_fitness)
+        lines = [tuple(map(float, line.split())) for line in block.strip().splitlines()]
+        assert lines == [*run.history, (150, run.best_fitness)]
