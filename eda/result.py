@@ -19,7 +19,7 @@ STOP_REASONS = {
     "target": "the target was reached",
     "budget": "the budget was spent",
     "time": "the time was up",
-    "converged": "more evaluations were teaching the model nothing",
+    "converged": "the search had settled, which does not prove an optimum",
     "exhausted": "every point was evaluated",
     "callback": "the callback asked to stop",
     "interrupted": "by Ctrl-C",

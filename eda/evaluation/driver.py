@@ -69,6 +69,8 @@ class Driver(Generic[T]):
             self._hold(self.journal.take_unasked(self._next_row()), "told")
         self.commit()
         self.chunk = next(self._chunks, [])
+        if not (self.chunk or self.finished):
+            raise RuntimeError("an earlier exception ended this search; its result remains")
         if self.journal:
             self._replay(self.journal)
 
@@ -151,7 +153,8 @@ class Driver(Generic[T]):
         for index in range(len(points)):
             point = points[index]
             request = Request(point, phase if isinstance(phase, str) else phase[index])
-            rows, key = self.archive.rows_of(point), point.tobytes()
+            rows = self.archive.rows_of(point)
+            key = point.tobytes() if self.chunk_size > 1 else b""  # a chunk of one has no twins
             if self.noisy or not (rows or key in twins):
                 request.repeat = twins[key].repeat + 1 if key in twins else len(rows)
                 twins[key] = request

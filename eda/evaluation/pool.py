@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -22,6 +23,9 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 LOOK_SECONDS = 1.0
 """How often a silent worker is checked for signs of life."""
 
+FILES_PER_WORKER = 16
+"""Room for a worker's pipes. The usual limit of 256 or 1,024 open files is too low for many."""
+
 
 class Assignment(NamedTuple):
     """The job that a worker is busy with."""
@@ -40,6 +44,7 @@ class Pool:
         threads = str(max(loky.cpu_count() // size, 1))
         self._environment = {name: os.environ.get(name, threads) for name in THREAD_VARIABLES}
         self._workers: list[Worker] = []
+        _allow_open_files(FILES_PER_WORKER * size)
 
     def run(self, jobs: list[list[Bits]]) -> Iterator[tuple[int, Outcome]]:
         """Yield each job's index and outcome as it finishes."""
@@ -103,3 +108,12 @@ class Pool:
     def _discard(self, worker: Worker) -> None:
         worker.kill()
         self._workers.remove(worker)
+
+
+def _allow_open_files(count: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:  # no limit is -1
+            resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < count else count, hard))

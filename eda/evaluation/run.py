@@ -4,12 +4,15 @@ import math
 import sys
 import time
 from contextlib import ExitStack, closing, suppress
-from typing import Any
+from typing import TYPE_CHECKING
 
 from eda.evaluation.evaluator import Backend, Evaluator, Function, InProcess, Objective
 from eda.evaluation.session import Session
 from eda.evaluation.settings import Settings
 from eda.result import Result
+
+if TYPE_CHECKING:
+    from eda.evaluation.bar import Bar
 
 
 class Run:
@@ -31,7 +34,7 @@ class Run:
             skip_failures=settings.on_error == "skip",
         )
         self._session = Session(settings, chunk_size=batch_size)
-        self._bar: Any = None
+        self._bar: Bar | None = None
 
     def finish(self) -> Result:
         """Run to the end. Any exception leaves with the partial result as its `.result`."""
@@ -51,15 +54,15 @@ class Run:
             raise
 
     def _loop(self) -> str:
-        driver, told = self._session.driver, 0
+        driver, announced = self._session.driver, 0
         while True:
             # The search digests the last values before the callback looks, but is not made to
             # plan a batch that will never be evaluated.
             if not (reason := self._spent()):
                 driver.advance()
-                reason = self._spent() or self._called_off()
-            if len(driver.archive) > told:
-                told = len(driver.archive)
+                reason = (self._spent() if driver.journal else None) or self._called_off()
+            if len(driver.archive) > announced:
+                announced = len(driver.archive)
                 if self._announce():
                     reason = reason or "callback"
             if reason:
@@ -74,7 +77,7 @@ class Run:
             return "target"
         if session.exhausted:
             return "exhausted"
-        # A chunk that the journal has just filled is still committed like any other.
+        # Values just replayed may use up the budget exactly, and must first meet the target.
         if driver.evaluations > self._budget or len(archive) >= self._budget:
             return "budget"
         return None
@@ -94,7 +97,7 @@ class Run:
         callback = self._settings.callback
         return callback is not None and bool(callback(self._session.result()))
 
-    def _progress_bar(self) -> Any:
+    def _progress_bar(self) -> "Bar":
         from eda.evaluation.bar import Bar
 
         return Bar(self._session)

@@ -14,6 +14,9 @@ from eda.arrays import Bits
 SHOWN_BITS = 200
 """A longer point is cut short in messages."""
 
+REAL_SCALARS = (float, int, np.integer, Real, Decimal)
+"""The common types come first, because a check against `Real` is slow."""
+
 
 class NotANumberError(TypeError):
     """The function returned something other than one real number a point."""
@@ -32,7 +35,7 @@ def shown(point: ArrayLike) -> str:
 
 def as_value(value: object, point: Bits) -> float:
     """Any real scalar, or an array of one, as a float."""
-    if isinstance(value, float | int | Real | Decimal):
+    if isinstance(value, REAL_SCALARS):
         try:
             return float(value)
         except OverflowError:

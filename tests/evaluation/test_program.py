@@ -1,0 +1,69 @@
+import sys
+
+import numpy as np
+import pytest
+
+import eda
+from problems.program import Program
+
+X = np.array([1, 0, 1, 1])
+
+
+def shell(script):
+    return Program(["sh", "-c", script])
+
+
+@pytest.mark.parametrize(
+    ("script", "value"),
+    [
+        ("read bits; echo starting; echo $bits", 1011),
+        (r"printf 'log\r\n  -2.5e1 \r\n\r\n'", -25),
+        (r"printf '\377\n7'", 7),
+        ("yes | head -n 500000; yes | head -n 500000 >&2; echo 3", 3),
+        ("echo -inf", -np.inf),
+    ],
+)
+def test_the_last_line_is_the_value(script, value):
+    assert shell(script)(X) == value
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("seq 99 >&2; echo 1; exit 3", r"status 3; its error output ends with:\n90\n(.|\n)*99$"),
+        ("kill -9 $$", "killed by signal 9"),
+        ("true", "printed no value"),
+        ("echo score: 5", "'score: 5', is not a number"),
+    ],
+)
+def test_a_failure_shows_its_cause(script, message):
+    with pytest.raises(eda.EvaluationError, match=message):
+        shell(script)(X)
+
+
+def test_no_shell_reads_the_command(tmp_path):
+    program = Program(f"'{sys.executable}' -c 'import sys; print(len(sys.argv))' * ; $HOME > x")
+    assert program(X) == 6
+
+
+def test_a_command_that_cannot_start_is_refused_at_once(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "plain").touch()
+    (tmp_path / "simulate").touch(mode=0o755)
+    for command, message in [
+        ("./missing --fast", "no program './missing'"),
+        ("./plain", "chmod"),
+        ("simulate", "write ./simulate"),
+        ("", "empty"),
+        ("echo 'open", "quotation"),
+    ]:
+        with pytest.raises((OSError, ValueError), match=message):
+            Program(command)
+
+
+def test_a_program_that_hangs_is_killed_at_the_timeout(tmp_path, wait_for, is_running):
+    pid = tmp_path / "pid"
+    program = shell(f"read x; [ $x = 11 ] && echo $$ > {pid} && exec sleep 600; echo $x")
+    result = eda.maximize(program, 2, budget=4, workers=2, timeout=1.5, on_error="skip")
+    assert (result.fitness, result.failures) == (10, 1)
+    wait_for(lambda: not is_running(int(pid.read_text())))
