@@ -9,8 +9,10 @@ from hashlib import sha256
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, TracebackType
 from typing import Any
+
+import cloudpickle
 
 from eda.arrays import Indices
 from problems.problem import Problem
@@ -73,6 +75,15 @@ def user_problem(spec: str, n: int | None) -> Problem:
     return Problem(f"{path.name}:{name}", n, function)
 
 
+def users_part(trace: TracebackType | None) -> TracebackType | None:
+    """A traceback from where it first enters a user's code, if it does."""
+    while trace and not trace.tb_frame.f_globals.get("__name__", "").startswith(MODULE_PREFIX):
+        if trace.tb_frame.f_code is FileFunction.__call__.__code__:
+            return trace.tb_next
+        trace = trace.tb_next
+    return trace
+
+
 def _locate(spec: str) -> tuple[Path, str]:
     stem, _, name = (f"{spec}:" if spec.endswith(".py") else spec).rpartition(".py:")
     path = Path(f"{stem}.py").expanduser()
@@ -87,6 +98,7 @@ def _run_file(path: Path) -> ModuleType:
     loader = SourceFileLoader(name, str(path))
     module = sys.modules[name] = module_from_spec(ModuleSpec(name, loader))
     module.__file__ = str(path)
+    cloudpickle.register_pickle_by_value(module)  # no other process could import it by that name
     sys.meta_path.append(_Neighbours(path.parent))
     with _neighbours_first(path):
         loader.exec_module(module)
@@ -100,16 +112,22 @@ def _neighbours_first(path: Path) -> Iterator[None]:
     Workers inherit sys.path, where a lasting entry would let a problems.py hide our package.
     """
     folder = path.parent
-    clashes = {name for name in COMMON_NAMES if (folder / f"{name}.py").is_file()} - {path.stem}
-    ours = {name: sys.modules.pop(name) for name in clashes if name in sys.modules}
+    clashes = [file.stem for file in folder.glob("*.py") if file != path and _is_hidden(file)]
+    hiding = {name: sys.modules.pop(name) for name in clashes}
     sys.path.insert(0, str(folder))
     try:
         yield
     finally:
         sys.path.remove(str(folder))
-        for name in clashes:
-            sys.modules.pop(name, None)
-        sys.modules.update(ours)
+        sys.modules.update(hiding)
+
+
+def _is_hidden(neighbour: Path) -> bool:
+    """Whether a package of ours, or another user file's neighbour, has taken a file's name."""
+    taken_by = getattr(sys.modules.get(neighbour.stem), "__file__", None)
+    if taken_by is None or Path(taken_by) == neighbour:
+        return False
+    return neighbour.stem in COMMON_NAMES or _Neighbours(Path(taken_by).parent) in sys.meta_path
 
 
 @dataclass(frozen=True)

@@ -3,22 +3,26 @@
 import csv
 import math
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import StringIO
-from itertools import islice
+from itertools import pairwise
 from typing import NamedTuple
 
 from problems.formats.source import Line, Source, quoted
 
-DELIMITERS = "\t;|, "
-"""In order of preference: a comma beside semicolons is a decimal comma."""
+DELIMITERS = "\t;|,"
+"""A table with none of these is split at spaces."""
 
 SAMPLED_ROWS = 200
-"""How many rows decide the delimiter and the width."""
+"""How many rows decide the delimiter."""
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 """Ways to say that a value was not measured."""
+
+GROUPED = re.compile(r"[-+]?[1-9]\d?\d?([., ']\d\d\d)+")
+"""A whole number with its thousands set apart."""
 
 
 class Notation(NamedTuple):
@@ -30,9 +34,9 @@ class Notation(NamedTuple):
     def parse(self, cell: str) -> float | None:
         """The cell's value, or None if it is no number in this notation."""
         text = cell.replace("−", "-")
-        if re.match(rf"[-+]?[1-9]\d?\d?([{self.grouping}\s']\d\d\d)+(?!\d)", text):
-            whole, mark, fraction = text.partition(self.decimal)
-            text = re.sub(rf"[{self.grouping}\s'](?=\d\d\d(?!\d))", "", whole) + mark + fraction
+        whole, mark, fraction = text.partition(self.decimal)
+        if GROUPED.fullmatch(whole):
+            text = re.sub(r"[., ']", "", whole) + mark + fraction
         if self.grouping in text or "_" in text:
             return None
         try:
@@ -88,33 +92,50 @@ class Cells(NamedTuple):
 
 def read_cells(source: Source) -> Cells:
     """Split a table, leaving out titles, comments, blank rows and blank columns."""
-    delimiter = max(DELIMITERS, key=lambda candidate: _regularity(source, candidate))
+    delimiter = _delimiter(source.text)
     rows = list(_rows(source, delimiter))
-    width, _ = _usual_width(rows[:SAMPLED_ROWS])
-    if width < 2:
+    body = [row for row in rows if not _is_comment(row)]
+    if _commonest(len(row.words) for row in body) < 2:
         raise source.error("is not a table: it needs columns for the variables and the fitness")
-    start = _first_full_row(rows)
-    rows = [rows[start], *(row for row in rows[start + 1 :] if not _is_comment(row))]
-    width = max(width, len(rows[0].words))
+    first = _first_full_row(rows, _commonest(map(_filled, body)))
+    rows = [first, *(row for row in body if row.number > first.number)]
+    width = max(len(first.words), _commonest(len(row.words) for row in rows))
     for row in rows:
         if len(row.words) > width:
             raise row.error(f"this row has {len(row.words)} cells, but the table has {width}")
         row.words.extend([""] * (width - len(row.words)))
-    used = [column for column in range(width) if any(row.words[column] for row in rows[1:])]
-    named = [column for column in range(width) if column in used or rows[0].words[column]]
+    used = [column for column in range(width) if any(row.words[column] for row in rows)]
     for row in rows:
-        row.words[:] = [row.words[column] for column in named]
-    rows[0].words[0] = rows[0].words[0].removeprefix("#").strip()  # as numpy.savetxt writes it
+        row.words[:] = [row.words[column] for column in used]
+    first.words[0] = first.words[0].removeprefix("#").strip()
     return Cells(rows, delimiter)
+
+
+def _delimiter(text: str) -> str:
+    """Of the delimiters that most lines have, the one that leaves most cells whole.
+
+    `csv.Sniffer` is misled by titles and by decimal commas.
+    """
+    sample = text[: csv.field_size_limit() - 1].splitlines()
+    lines = [line.strip() for line in sample if line.strip()[:1] not in "#"][:SAMPLED_ROWS]
+
+    def whole_cells(delimiter: str) -> int:
+        cells = [cell.strip() for row in csv.reader(lines, delimiter=delimiter) for cell in row]
+        return sum(COMMA.parse(c) is not None or set(c).isdisjoint(DELIMITERS) for c in cells)
+
+    common = [d for d in DELIMITERS if 2 * sum(d in line for line in lines) > len(lines)]
+    return max(common, key=whole_cells, default=" ")
 
 
 def _rows(source: Source, delimiter: str) -> Iterator[Line]:
     """The rows that are not blank, each up to its last cell that is not."""
-    text = StringIO(source.text, newline=None)
+    text = StringIO(unicodedata.normalize("NFC", source.text), newline=None)
     reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
             words = [" ".join(cell.split()) for cell in cells]
+            if delimiter == " " and words[:1] == ["#"] and words[1:]:
+                words[:2] = ["#" + words[1]]
             while words and not words[-1]:
                 words.pop()
             if words:
@@ -123,32 +144,27 @@ def _rows(source: Source, delimiter: str) -> Iterator[Line]:
         raise Line(source.path, reader.line_num, []).error(str(cause)) from None
 
 
-def _regularity(source: Source, delimiter: str) -> bool:
-    """Whether a delimiter splits most of the first rows."""
-    sample = source.text[: csv.field_size_limit()].splitlines()
-    lines = list(
-        islice((line for line in sample if line.strip(" \t")[:1] not in "#"), SAMPLED_ROWS)
-    )
-    return 2 * sum(delimiter in line.strip() for line in lines) > len(lines)
+def _first_full_row(rows: list[Line], usual: int) -> Line:
+    """Skip titles, which fill fewer cells than the data. An index column may lack its name."""
+    for row, following in pairwise(rows):
+        if _is_comment(row):
+            # numpy.savetxt writes the header as a comment, just above the numbers.
+            if _filled(row) == usual and all(POINT.parse(c) is not None for c in following.words):
+                return row
+        elif _filled(row) + (not row.words[0]) >= usual:
+            return row
+    return rows[-1]
 
 
-def _usual_width(rows: list[Line]) -> tuple[int, int]:
-    widths = Counter(len(row.words) for row in rows if not _is_comment(row))
-    return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+def _commonest(counts: Iterable[int]) -> int:
+    tally = Counter(counts)
+    return max(tally, key=lambda count: (tally[count], count), default=0)
 
 
-def _first_full_row(rows: list[Line]) -> int:
-    """Skip titles, which fill fewer cells than the data. An index column may lack a name."""
-    filled = [sum(map(bool, row.words)) for row in rows[:SAMPLED_ROWS]]
-    data = Counter(count for count, row in zip(filled, rows, strict=False) if not _is_comment(row))
-    usual = max(data, key=lambda count: (data[count], count))
-    for index, (count, row) in enumerate(zip(filled, rows, strict=False)):
-        if _is_comment(row) and (count != usual or _is_comment(rows[index + 1])):
-            continue
-        if count + (not row.words[0]) >= usual:
-            return index
-    return 0
+def _filled(row: Line) -> int:
+    return sum(map(bool, row.words))
 
 
 def _is_comment(row: Line) -> bool:
-    return row.words[0].startswith("#")
+    """A # alone in its cell is no comment: it heads a column of row numbers."""
+    return row.words[0].startswith(("#", "```")) and (row.words[0] != "#" or len(row.words) == 1)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from eda.arrays import Bits, Floats
 from problems.factors import Factor, FactorSum
-from problems.formats.cells import COMMA, POINT, Cells, read_cells
+from problems.formats.cells import COMMA, MISSING, POINT, Cells, read_cells
 from problems.formats.source import Line, Source, quoted
 from problems.problem import Problem
 
@@ -31,7 +32,7 @@ class Table:
     column: str
     """The name of the fitness column."""
     notes: tuple[str, ...]
-    """What was left out."""
+    """What was left out or is in doubt."""
 
 
 def read_table(source: Source, /, *, column: str | None = None) -> Table:
@@ -39,28 +40,21 @@ def read_table(source: Source, /, *, column: str | None = None) -> Table:
     header, cells = _split_header(read_cells(source))
     if not cells.rows:
         raise header.error("no rows follow the header")
-    fitness = _fitness_column(header, column)
+    fitness = _fitness_column(header, cells.rows, column)
     y = np.array(cells.numbers(fitness, header.words[fitness]))
-    others = [index for index in range(len(header.words)) if index != fitness]
-    found = {index: _variables(header.words[index], index, cells.rows) for index in others}
-    if not any(found.values()):
-        found = {index: _positions(header.words[index], index, cells.rows) for index in others}
-    variables = [variable for each in found.values() for variable in each]
-    if not variables:
-        raise header.error(f"no column but {quoted(header.words[fitness])} has exactly two levels")
-    names = [name for name, _ in variables]
-    if len(set(names)) < len(names):
-        raise header.error(f"two columns are named {quoted(Counter(names).most_common()[0][0])}")
+    variables, unused = _find_variables(header, cells.rows, fitness)
     measured = ~np.isnan(y)
     if not measured.any():
         raise header.error(f"the column {quoted(header.words[fitness])} has no values")
     notes = []
-    if unused := [header.words[index] for index in others if not found[index]]:
+    if column is None and header.words[fitness].lower() != "fitness" and len(set(y[measured])) == 2:
+        notes.append(f"{header.words[fitness]} has two levels; if it is a variable, use --column")
+    if unused:
         notes.append(f"columns without two levels are left out: {', '.join(unused)}")
     if not measured.all():
         notes.append(f"rows without a value are left out: {np.count_nonzero(~measured):,}")
-    X = np.array([bits for _, bits in variables], dtype=np.uint8).T
-    return Table(X[measured], y[measured], tuple(names), header.words[fitness], tuple(notes))
+    X = np.array(list(variables.values()), dtype=np.uint8).T
+    return Table(X[measured], y[measured], tuple(variables), header.words[fitness], tuple(notes))
 
 
 def read_complete_table(
@@ -95,7 +89,7 @@ def read_complete_table(
 def _split_header(cells: Cells) -> tuple[Line, Cells]:
     """The first row is the header, unless it reads like the data: then columns are numbered."""
     first, *rest = cells.rows
-    columns = [{_level(row.words[i]) for row in rest} for i in range(len(first.words))]
+    columns = [set(map(_level, {row.words[i] for row in rest})) for i in range(len(first.words))]
     alike = [
         _level(word) in levels
         for word, levels in zip(first.words, columns, strict=True)
@@ -109,7 +103,7 @@ def _split_header(cells: Cells) -> tuple[Line, Cells]:
     return first._replace(words=names), cells if is_data else cells._replace(rows=rest)
 
 
-def _fitness_column(header: Line, column: str | None) -> int:
+def _fitness_column(header: Line, rows: list[Line], column: str | None) -> int:
     wanted = "fitness" if column is None else column.strip()
     matches = [i for i, name in enumerate(header.words) if name == wanted]
     matches = matches or [
@@ -119,7 +113,18 @@ def _fitness_column(header: Line, column: str | None) -> int:
         raise header.error(f"two columns are named {quoted(wanted)}")
     if not matches and column is not None:
         raise header.error(f"there is no column {column!r}; choose from {', '.join(header.words)}")
-    return matches[0] if matches else len(header.words) - 1
+    if matches:
+        return matches[0]
+    last = len(header.words) - 1
+    while last > 0 and _holds_remarks([row.words[last] for row in rows]):
+        last -= 1
+    return last
+
+
+def _holds_remarks(cells: list[str]) -> bool:
+    """Whether a column has words and nothing like a number, so that it cannot be the fitness."""
+    written = [cell for cell in cells if cell.lower() not in MISSING]
+    return bool(written) and all(cell[0].isalpha() for cell in written)
 
 
 def _level(cell: str) -> Level:
@@ -131,13 +136,34 @@ def _level(cell: str) -> Level:
     return cell.lower()
 
 
+def _find_variables(
+    header: Line, rows: list[Line], fitness: int
+) -> tuple[dict[str, list[bool]], list[str]]:
+    """Each variable's bits by its name, and the names of the columns that gave none."""
+    others = {index: name for index, name in enumerate(header.words) if index != fitness}
+    found = {index: _variables(name, index, rows) for index, name in others.items()}
+    if not any(found.values()):
+        found = {index: _positions(name, index, rows) for index, name in others.items()}
+    variables: dict[str, list[bool]] = {}
+    for name, bits in chain(*found.values()):
+        if name in variables:
+            raise header.error(f"two columns are named {quoted(name)}")
+        variables[name] = bits
+    if not variables:
+        raise header.error(f"no column but {quoted(header.words[fitness])} has exactly two levels")
+    return variables, [name for index, name in others.items() if not found[index]]
+
+
 def _variables(name: str, index: int, rows: list[Line]) -> list[tuple[str, list[bool]]]:
     """The column as one variable with its bits, or as none if it does not have two levels."""
     meanings = {cell: _level(cell) for cell in {row.words[index] for row in rows}}
     levels = [meanings[row.words[index]] for row in rows]
     common = dict(Counter(level for level in levels if level != "").most_common(2))
     strays = [row for row, level in zip(rows, levels, strict=True) if level not in common]
-    if len(common) < 2 or len(strays) > max(STRAY_SHARE * len(rows), min(common.values()) > 1):
+    if len(common) < 2:
+        return []
+    lone_slip = len(strays) == 1 and min(common.values()) > 1
+    if len(strays) > STRAY_SHARE * len(rows) and not lone_slip:
         return []
     low, high = sorted(
         common, key=lambda level: (level not in LOW_WORDS, type(level) is str, level)
@@ -145,7 +171,7 @@ def _variables(name: str, index: int, rows: list[Line]) -> list[tuple[str, list[
     if strays:
         raise strays[0].error(
             f"the column {quoted(name)} holds {_shown(low)} or {_shown(high)} in other rows, "
-            f"but {quoted(strays[0].words[index])} here"
+            f"but {quoted(strays[0].words[index])} here; mend the cell or delete the column"
         )
     plain = (low, high) in ((0, 1), ("false", "true"), ("no", "yes"))
     return [(name if plain else f"{name}={_shown(high)}", [level == high for level in levels])]

@@ -28,11 +28,12 @@ def one_line_errors() -> Iterator[None]:
         click.echo("Interrupted.", err=True)
         raise click.exceptions.Exit(INTERRUPTED) from None
     except Exception as error:
-        if frames := _users_frames(error):
-            shown = traceback.format_list(frames) + traceback.format_exception_only(error)
-            click.echo("Traceback (most recent call last):\n" + "".join(shown), err=True, nl=False)
+        from eda.evaluation.evaluator import EvaluationError
+
+        if trace := _users_traceback(error):
+            click.echo(trace, err=True, nl=False)
             raise click.exceptions.Exit(1) from None
-        if isinstance(error, BAD_INPUT) or hasattr(error, "result"):
+        if isinstance(error, (*BAD_INPUT, EvaluationError)):
             raise click.ClickException(_message(error)) from None
         raise
 
@@ -48,14 +49,18 @@ def _usage_message(error: click.UsageError) -> str:
 def _message(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.filename}: {error.strerror.lower()}"
-    return str(error) or type(error).__name__
+    return "; ".join([str(error) or type(error).__name__, *getattr(error, "__notes__", ())])
 
 
-def _users_frames(error: Exception) -> list[traceback.FrameSummary]:
-    """The traceback from where it first enters a user's file."""
-    from problems.user_code import MODULE_PREFIX
+def _users_traceback(error: Exception) -> str:
+    """Where in a user's own code an error arose, or nothing if it did not."""
+    from problems import user_code
 
-    step = error.__traceback__
-    while step and not step.tb_frame.f_globals.get("__name__", "").startswith(MODULE_PREFIX):
-        step = step.tb_next
-    return list(traceback.extract_tb(step))
+    if f'File "{user_code.__file__}"' in (remote := str(error.__cause__)):  # sent by a worker
+        return "\n".join([remote, *getattr(error, "__notes__", ()), ""])
+    frames = traceback.format_tb(user_code.users_part(error.__traceback__))
+    if frames:
+        frames.insert(0, "Traceback (most recent call last):\n")
+    elif not isinstance(error, SyntaxError):  # which names its own file and line
+        return ""
+    return "".join(frames + traceback.format_exception_only(error))

@@ -26,11 +26,11 @@ PIVOTS = 50
 MAX_REFINED = 1000
 """A larger part keeps its rough positions, since refining them needs all distances."""
 
-LONGEST_STRIP = 30
-"""A longer chain, or a wider ring, would shrink to a thread on the page, so it is coiled."""
+LONGEST_STRIP = 16
+"""A longer chain, or a ring of larger radius, would be a thread on the page, so it is coiled."""
 
 THIN = 0.25
-"""A chain's width over its length, or a ring's thickness over its radius, is less than this."""
+"""A chain or a ring is thinner than this share of the distance from its middle to its rim."""
 
 BOW_DEGREE = 8
 """The degree of the curve that is taken out of a chain to straighten it."""
@@ -106,15 +106,14 @@ def _spread(positions: Floats) -> Floats:
 def _coiled(positions: Floats) -> Floats:
     """Wind a long chain or a large ring into a spiral. Leave any other shape as it is."""
     along, across = positions.T
+    radii = np.hypot(along, across)
+    if np.ptp(radii) < THIN * radii.mean() and radii.mean() > LONGEST_STRIP:
+        along, across = radii.mean() * np.arctan2(across, along), radii
     if np.ptp(along) <= LONGEST_STRIP:
         return positions
-    radii = np.hypot(along, across)
-    if np.ptp(radii) < THIN * radii.mean():
-        along, across = radii.mean() * np.arctan2(across, along), radii
-    elif np.ptp(across) > THIN * np.ptp(along):
+    across = across - np.polynomial.Chebyshev.fit(along, across, deg=BOW_DEGREE)(along)
+    if np.ptp(across) > THIN * np.ptp(along) / 2:
         return positions
-    bow = np.polynomial.Chebyshev.fit(along, across, deg=BOW_DEGREE)
-    across = across - bow(along)
     pitch = np.ptp(across) + GAP
     radii = np.sqrt((2 * pitch) ** 2 + (along - along.min()) * pitch / np.pi)
     angles = 2 * np.pi * radii / pitch
