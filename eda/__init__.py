@@ -8,8 +8,13 @@ if TYPE_CHECKING:
     from eda.api import maximize as maximize
     from eda.api import minimize as minimize
     from eda.evaluation.evaluator import EvaluationError as EvaluationError
+    from eda.group_l1.lasso import GroupLasso as GroupLasso
+    from eda.group_l1.solver import group_l1_path as group_l1_path
+    from eda.group_l1.solver import minimize_group_l1 as minimize_group_l1
     from eda.ioh_bridge import IOHAlgorithm as IOHAlgorithm
     from eda.optimizer import Optimizer as Optimizer
+    from eda.pairwise.estimators import PairwiseCRF as PairwiseCRF
+    from eda.pairwise.estimators import PairwiseMRF as PairwiseMRF
     from eda.result import Result as Result
     from eda.sampling.anneal import anneal as anneal
     from eda.search.protocol import Context as Context
@@ -23,16 +28,21 @@ if TYPE_CHECKING:
 _HOMES = {
     "Context": "eda.search.protocol",
     "EvaluationError": "eda.evaluation.evaluator",
+    "GroupLasso": "eda.group_l1.lasso",
     "IOHAlgorithm": "eda.ioh_bridge",
     "Learner": "eda.search.protocol",
     "Optimizer": "eda.optimizer",
+    "PairwiseCRF": "eda.pairwise.estimators",
+    "PairwiseMRF": "eda.pairwise.estimators",
     "Result": "eda.result",
     "Structure": "eda.search.protocol",
     "WalshModel": "eda.walsh.model",
     "anneal": "eda.sampling.anneal",
+    "group_l1_path": "eda.group_l1.solver",
     "learn_structure": "eda.api",
     "maximize": "eda.api",
     "minimize": "eda.api",
+    "minimize_group_l1": "eda.group_l1.solver",
     "subset_walsh": "eda.walsh.subset",
     "walsh_transform": "eda.walsh.subset",
 }
