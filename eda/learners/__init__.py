@@ -23,6 +23,18 @@ LEARNERS = {
     "subset-walsh-paper": Entry(
         "paper", "PaperLearner", "the same growth done literally, by Algorithm 1 at every step"
     ),
+    "group-l1": Entry(
+        "baselines.group_l1", "GroupL1", "the graph of a group-L1 MRF on the selected population"
+    ),
+    "pairwise-probing": Entry(
+        "baselines.probing", "PairwiseProbing", "perturbation tests of all pairs"
+    ),
+    "chi-square": Entry(
+        "baselines.chi_square", "ChiSquare", "independence tests on the selected population"
+    ),
+    "lasso": Entry("baselines.lasso", "WalshLasso", "the lasso on all Walsh terms up to an order"),
+    "univariate": Entry("baselines.univariate", "Univariate", "no interactions"),
+    "known": Entry("baselines.known", "Known", "the true structure: the ceiling for the others"),
 }
 
 

@@ -1,0 +1,1 @@
+"""The established learners that the subset Walsh learner is measured against, one a file."""

@@ -1,0 +1,101 @@
+"""The true structure, supplied by the user or the problem: the ceiling for the other learners."""
+
+import math
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+
+from eda.arrays import Bits, Edge, Floats
+from eda.learners.baselines.rounds import RoundLearner, reproduces
+from eda.search.protocol import Context, Probing, Structure
+from eda.walsh.fitting import MAX_TERMS, with_singles
+from eda.walsh.model import WalshModel
+
+SIGN_POINTS, CALIBRATION_POINTS, MOST_POINTS = 2, 40, 2000
+"""The points that tell a model's sign, and the fewest and most that fit its scale and offset."""
+
+
+class Known(RoundLearner):
+    """Is told the `edges`, whose coefficients it fits, or a whole `model`, which it only checks.
+
+    If the edges as given do not reproduce the values, their subsets are added, so the variables
+    of each subfunction will do. The model may be of either sign: the first values tell which is
+    being maximised. One that is off by a factor or a constant, or by noise, is rescaled.
+    """
+
+    def __init__(
+        self, edges: Iterable[Iterable[int]] | None = None, *, model: WalshModel | None = None
+    ) -> None:
+        super().__init__()
+        if (edges is None) == (model is None):
+            raise ValueError(
+                "the learner known needs either the true edges or the true model, as in "
+                "learner=eda.learners.make_learner('known', edges=[(0, 1), (1, 2)])"
+            )
+        if not isinstance(model, WalshModel | None):
+            raise TypeError(f"model must be a WalshModel, not {model!r}")
+        self.model = model
+        self.edges = [] if edges is None else [_checked_edge(edge) for edge in edges]
+        self._subsets_next = False
+        if model is not None:
+            self.max_variables = model.n
+
+    def start(self, context: Context) -> None:
+        """Refuse a structure that does not suit the function."""
+        if self.model is not None and self.model.n != context.n:
+            raise ValueError(f"the model has {self.model.n} variables, but n is {context.n}")
+        if any(variable >= context.n for edge in self.edges for variable in edge):
+            raise ValueError(f"an edge has a variable past the last one, {context.n - 1}")
+        if self.model is None and len(with_singles(context.n, self.edges)) > MAX_TERMS:
+            raise ValueError(f"least squares fits at most {MAX_TERMS:,} terms; give the model")
+        super().start(context)
+
+    def find_edges(self, context: Context) -> Probing[None]:
+        """The edges as given in the first round, and with their subsets in the second."""
+        yield from ()
+        if self._subsets_next and self.model is None:
+            self.pause = math.inf
+            if context.n + sum(2 ** len(edge) - len(edge) - 1 for edge in self.edges) <= MAX_TERMS:
+                self.edges = sorted({s for edge in self.edges for s in _subsets(edge)})
+        self._subsets_next = True
+
+    def fit(self, context: Context) -> Probing[Structure]:
+        """Fit the edges, or turn the model to the sign and the scale of the values."""
+        if self.model is None:
+            return (yield from super().fit(context))
+        yield from self.population.fill(context, SIGN_POINTS, "fitting")
+        for model in (self.model, -self.model):
+            if not context.noisy and reproduces(model, *_recent(context)):
+                return Structure(model=model, exact=True)
+        yield from self.population.fill(context, CALIBRATION_POINTS, "fitting")
+        points, values = _recent(context)
+        model = _rescaled(self.model, points, values)
+        return Structure(model=model, exact=not context.noisy and reproduces(model, points, values))
+
+
+def _checked_edge(edge: Iterable[int]) -> Edge:
+    variables = list(edge) if isinstance(edge, Iterable) else [None]
+    if not all(isinstance(each, int | np.integer) and each >= 0 for each in variables):
+        raise ValueError(f"an edge lists variables, counted from 0, as (0, 4) does; not {edge!r}")
+    return tuple(sorted({int(each) for each in variables if each is not None}))
+
+
+def _subsets(edge: Edge) -> list[Edge]:
+    return [subset for size in range(2, len(edge) + 1) for subset in combinations(edge, size)]
+
+
+def _recent(context: Context) -> tuple[Bits, Floats]:
+    rows = context.archive.usable()[-MOST_POINTS:]
+    return context.archive.points(rows), context.archive.values[rows]
+
+
+def _rescaled(model: WalshModel, points: Bits, values: Floats) -> WalshModel:
+    """The a · model + b that is closest to the values."""
+    predictions = model.predict(points)
+    if not len(values) or not np.ptp(predictions):
+        return model
+    centred = predictions - predictions.mean()
+    factor = float(centred @ (values - values.mean()) / (centred @ centred))
+    constant = float(values.mean() + factor * (model.constant - predictions.mean()))
+    return WalshModel(model.n, {e: factor * c for e, c in model.terms.items() if factor}, constant)

@@ -1,0 +1,13 @@
+"""No interactions: the first DEUM (Shakya, McCall and Brown, 2005)."""
+
+import math
+
+from eda.learners.baselines.rounds import RoundLearner
+
+
+class Univariate(RoundLearner):
+    """Fits one coefficient for each variable, and no others."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pause = math.inf  # a second round could find nothing new
