@@ -24,7 +24,7 @@ MAX_COUNT = MAX_BYTES // 4
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""What editors, shells and spreadsheets save."""
+"""What editors, shells and spreadsheets save, in order of preference."""
 
 COMMENT = re.compile(r"^\s*c.*|(?:\sc\b|#|//|%).*")
 """A line that starts with c, or the rest of one from the word c or from a comment sign."""
@@ -106,7 +106,8 @@ class Source:
                 raise self.error(f"cannot be unpacked: {cause}") from None
         if len(data) > MAX_BYTES:
             raise self.error(f"holds more than the limit of {MAX_BYTES >> 20} MiB of text")
-        self.text = str(from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf).best() or "")
+        readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
+        self.text = str(min(readings, key=lambda text: ENCODINGS.index(text.encoding), default=""))
         if "\0" in self.text or (data and not self.text):
             raise self.error(f"is not plain text; a packed file must end in {', '.join(OPENERS)}")
 

@@ -43,7 +43,7 @@ def _summary(function: Callable[..., object]) -> str:
 
 def _defaults(maker: Callable[..., object]) -> str:
     options = options_of(maker).values()
-    return ", ".join(f"{option.name}={option.default}".lower() for option in options)
+    return ", ".join(f"{o.name}={o.default}".lower() for o in options if o.default is not o.empty)
 
 
 SECTIONS = {"problems": _problems, "learners": _learners, "formats": _formats}

@@ -1,9 +1,9 @@
 """The options that several commands share."""
 
-import math
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -16,19 +16,15 @@ Decorator = Callable[[Command], Command]
 PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 
 
-class Count(click.ParamType):
+class Count(click.types.IntParamType):
     """A whole number, also when it is written as 25,000 or 1e4."""
 
-    name = "integer"
-
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        try:
+        with suppress(ValueError):
             number = float(re.sub(r",(?=\d{3}\b)", "", str(value)))
-        except ValueError:
-            number = math.nan
-        if not number.is_integer():
-            self.fail(f"{value!r} is not a whole number", param, ctx)
-        return int(number)
+            if number.is_integer():
+                return int(number)
+        self.fail(f"{value!r} is not a whole number", param, ctx)
 
 
 class NewFile(click.Path):

@@ -106,7 +106,7 @@ def draw_hypergraph(
         # A mistake stands out however small its coefficient.
         weights = {e: 1.0 if style.emphasis > 1 else size / strongest for e, size in terms.items()}
         regions = {e: weights[e] for e in terms if len(e) > 2 and e in outermost}
-        pairs = {e: weights[e] for e in terms if len(e) == 2}
+        pairs: dict[Edge, float] = {e: weights[e] for e in terms if len(e) == 2}
         _draw_regions(ax, positions, regions, style, scale, crowding)
         _draw_pairs(ax, positions, pairs, style, scale, crowding)
     _draw_variables(ax, positions, model, names or model.names, scale)
@@ -158,7 +158,7 @@ def _frame(ax: Axes, positions: Floats) -> float:
     low, high = positions.min(axis=0) - MARGIN, positions.max(axis=0) + MARGIN
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     ax.set_axis_off()
-    pixels = ax.get_position(original=True).size * ax.figure.bbox.size
+    pixels = np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size)
     return float((pixels / (high - low)).min() * 72 / ax.figure.dpi)
 
 

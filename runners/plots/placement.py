@@ -70,12 +70,17 @@ def _lay_out(links: csr_array) -> Floats:
 def _ring(size: int) -> Floats:
     angles = np.pi * (2 * np.arange(size) - 1 + size % 2) / size
     radius = 0.5 / np.sin(np.pi / size) if size > 1 else 0.0
-    return radius * np.column_stack([np.sin(angles), np.cos(angles)])
+    return _polar(np.full(size, radius), angles)
+
+
+def _polar(radii: Floats, angles: Floats) -> Floats:
+    """Points by their angle, clockwise from the top."""
+    return np.column_stack([radii * np.sin(angles), radii * np.cos(angles)])
 
 
 def _principal_axes(points: Floats) -> Floats:
     left, spread, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-    return left[:, :2] * spread[:2]
+    return np.asarray(left[:, :2] * spread[:2])
 
 
 def _refined(positions: Floats, wanted: Floats) -> Floats:
@@ -116,8 +121,7 @@ def _coiled(positions: Floats) -> Floats:
         return positions
     pitch = np.ptp(across) + GAP
     radii = np.sqrt((2 * pitch) ** 2 + (along - along.min()) * pitch / np.pi)
-    angles = 2 * np.pi * radii / pitch
-    return (radii + across)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    return _polar(radii + across, 2 * np.pi * radii / pitch)
 
 
 def _break_rows(sizes: Floats, width: float) -> list[list[int]]:
