@@ -6,7 +6,7 @@ from eda import limits
 from eda.arrays import Bits, Edge, Floats
 from eda.search.protocol import Batch, Context, Probing, Reason, Structure
 from eda.walsh.model import WalshModel
-from eda.walsh.subset import mean_and_deviation, rounding_error, subset_values
+from eda.walsh.subset import mean_and_deviation, random_backgrounds, rounding_error, subset_values
 from eda.walsh.transform import settings, walsh_coefficients
 
 MAX_UNSETTLED_GENERATIONS = 10
@@ -37,7 +37,9 @@ class PaperLearner:
             before = self._model = self._model or WalshModel(context.n)
             self._unsettled += 1
             surprises = context.archive.points(np.array(context.surprises[: self.samples], int))
-            backgrounds = np.vstack([context.random_points(self.samples), surprises])
+            backgrounds = np.vstack(
+                [random_backgrounds(self.samples, context.n, context.rng), surprises]
+            )
             for variable in range(context.n):
                 yield from self._grow((variable,), backgrounds, None)
             yield from self._measure_constant(backgrounds)

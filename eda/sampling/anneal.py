@@ -45,7 +45,10 @@ def anneal(
         def chain(start: Spins, own_rng: np.random.Generator) -> Spins:
             return WideSearch(remainder, own_rng).improve(start, sweeps)
 
-        with ThreadPoolExecutor(min(chains, cpu_count())) as threads:
-            spread = threads.map if chains > 1 else map  # a lone chain stays interruptible
-            rows[:, wide] = list(spread(chain, rows[:, wide], rng.spawn(chains)))
+        rngs = rng.spawn(chains)
+        if chains == 1:
+            rows[0, wide] = chain(rows[0, wide], rngs[0])
+        else:
+            with ThreadPoolExecutor(min(chains, cpu_count())) as threads:
+                rows[:, wide] = list(threads.map(chain, rows[:, wide], rngs))
     return (rows > 0).astype(np.int64)

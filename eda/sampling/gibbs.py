@@ -6,20 +6,23 @@ from eda.arrays import Flags, Floats, Indices
 from eda.compiled import compiled
 from eda.sampling.network import ROUNDING, Network, Spins, term_values
 
-HOT, COLD = 0.4, 0.17
+HOT, COLD = 0.35, 0.18
 """The first and last temperatures, as shares of what a flip costs at a local optimum."""
 
-PROGRESS, QUANTILES = (0.0, 0.9, 1.0), (0.15, 0.85, 1.0)
+PROGRESS, QUANTILES = (0.0, 0.93, 1.0), (0.2, 0.85, 1.0)
 """Which of those costs, dearest first, sets the temperature at each stage of a run."""
 
-SCALE = 1.5
+SCALE = 2.5
 """Costs whose natural logarithms are this close are on the same scale."""
 
 CROWDING = 0.7
 """A scale shared by m variables gets sweeps in proportion to m^(1 - this)."""
 
-BLOCK_EFFORT = 1.5
-"""The work spent on block moves in a sweep, in updates of a term for each variable."""
+BLOCK_EFFORT = 2.0
+"""The work on block moves in the last sweep, in updates of a term for each variable.
+
+It rises to this from nothing, since single flips are enough until they freeze.
+"""
 
 GREEDY_SWEEPS = 4
 """Every run ends with these, at temperature zero."""
@@ -109,7 +112,8 @@ def _sweep(
     def flip(variable: int) -> None:
         gain, step = gains[variable], 4 * spins[variable]
         for slot in range(offsets[variable], pair_ends[variable]):
-            gains[partners[slot]] += step * couplings[slot] * spins[partners[slot]]
+            partner = partners[slot]
+            gains[partner] += step * couplings[slot] * spins[partner]
         for slot in range(pair_ends[variable], offsets[variable + 1]):
             term = incident[slot]
             change = 4 * values[term]
@@ -133,7 +137,7 @@ def _sweep(
         for _ in range(2):  # the second time undoes the first
             for variable in members[first:end]:
                 gain += gains[variable]
-                work += np.int64(offsets[variable + 1] - offsets[variable])
+                work += int(offsets[variable + 1] - offsets[variable])
                 flip(variable)
             if gain > threshold:
                 break
@@ -145,7 +149,7 @@ def _sweep(
         for variable in range(len(spins)):
             if gains[variable] > temperature * draws[variable]:
                 flip(variable)
-        credit += effort * len(spins)
+        credit += effort * len(spins) * ((sweep + 1) / len(temperatures)) ** 2
         draw = shifts[sweep]
         while credit > 0 and len(edges):
             draw = draw - 1 if draw else len(noise) - 1

@@ -25,15 +25,18 @@ class Plan(NamedTuple):
     """The best value of v depends on the variables scopes[v, : widths[v]]."""
 
 
-def plan_elimination(graph: Graph, max_width: int, rng: np.random.Generator) -> Plan:
+def plan_elimination(
+    graph: Graph, max_width: int, rng: np.random.Generator, *, hold: bool = True
+) -> Plan:
     """Eliminate the variable with fewest neighbours; when it has too many, hold one of them.
 
-    Each call breaks ties afresh, and so holds different variables.
+    Each call breaks ties afresh, and so holds different variables. Without `hold`, the plan ends
+    at that point instead, and is complete only on the components that it has wholly eliminated.
     """
     n = len(graph.starts) - 1
     scopes = np.empty((n, max_width), dtype=np.int64)
     widths = np.zeros(n, dtype=np.int64)
-    order = _minimum_degree(graph, rng.permutation(n), rng.random(n), scopes, widths)
+    order = _minimum_degree(graph, rng.permutation(n), rng.random(n), hold, scopes, widths)
     return Plan(order, scopes, widths)
 
 
@@ -63,7 +66,7 @@ def interaction_graph(network: Network) -> Graph:
 
 @compiled
 def _minimum_degree(
-    graph: Graph, shuffled: Indices, luck: Floats, scopes: Indices, widths: Indices
+    graph: Graph, shuffled: Indices, luck: Floats, hold: bool, scopes: Indices, widths: Indices
 ) -> Indices:
     """Return the order, and fill in each eliminated variable's neighbours at that moment."""
     n, max_width = scopes.shape
@@ -75,11 +78,12 @@ def _minimum_degree(
     limits, degrees = np.empty(n, dtype=np.int64), np.empty(n, dtype=np.int64)
     gone, seen = np.zeros(n, dtype=np.bool_), np.zeros(n, dtype=np.int64)
     queue = _empty_queue(n)
+    crowded = 2 * max_width + 2  # higher degrees queue together, which saves keeping them in order
     for variable in shuffled:
         starts[variable] = graph.starts[variable]
         ends[variable] = limits[variable] = graph.starts[variable + 1]
         degrees[variable] = ends[variable] - starts[variable]
-        _enqueue(queue, variable, degrees[variable])
+        _enqueue(queue, variable, min(degrees[variable], crowded))
     order = np.empty(n, dtype=np.int64)
     eliminated = lowest = visit = 0
     for _ in range(n):
@@ -87,6 +91,8 @@ def _minimum_degree(
             lowest += 1
         variable = queue[NEXT, n + lowest]
         if lowest > max_width:
+            if not hold:
+                break
             variable = _one_to_hold(links[starts[variable] : ends[variable]], gone, degrees, luck)
         gone[variable] = True
         _dequeue(queue, variable)
@@ -95,8 +101,9 @@ def _minimum_degree(
             other = links[slot]
             if not gone[other]:
                 degrees[other] -= 1
-                _dequeue(queue, other)
-                _enqueue(queue, other, degrees[other])
+                if degrees[other] < crowded:
+                    _dequeue(queue, other)
+                    _enqueue(queue, other, degrees[other])
                 if lowest <= max_width:
                     scopes[variable, width] = other
                     width += 1
@@ -126,7 +133,7 @@ def _minimum_degree(
                     slot += 1
             ends[other], degrees[other] = slot, slot - starts[other]
             _dequeue(queue, other)
-            _enqueue(queue, other, degrees[other])
+            _enqueue(queue, other, min(degrees[other], crowded))
     return order[:eliminated]
 
 

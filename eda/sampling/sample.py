@@ -49,7 +49,7 @@ def sample_optima(
                 search.network, search.run(-(-sweeps // (count - 1))), incumbent[wide]
             )
             best = merge(search.network, best, row[wide])
-        rows[0, wide] = search.nearest(rows[0, wide], best)
+        rows[0, wide] = search.nearest(rows[0, wide], best) if count > 1 else best
     return (rows > 0).astype(np.uint8)
 
 
@@ -62,8 +62,9 @@ def solve_narrow(network: Network, rows: Spins, sweeps: int, rng: np.random.Gene
     labels = clusters(network, np.ones(n, dtype=np.int64))
     updates = sweeps * np.bincount(labels, 1 + np.diff(network.offsets) / 16, n)
     allowed = np.minimum(CELLS_PER_UPDATE * updates, MAX_CELLS)
-    plan = plan_elimination(interaction_graph(network), int(np.log2(allowed.max())), rng)
-    cells = np.full(n, np.inf)  # a component with a held variable cannot be solved
+    max_width = int(np.log2(allowed.max()))
+    plan = plan_elimination(interaction_graph(network), max_width, rng, hold=False)
+    cells = np.full(n, np.inf)  # for the variables that were too wide to eliminate
     cells[plan.order] = 2.0 ** plan.widths[plan.order]
     costs = np.bincount(labels, cells, n)
     affordable = np.flatnonzero(costs <= allowed)
@@ -71,4 +72,4 @@ def solve_narrow(network: Network, rows: Spins, sweeps: int, rng: np.random.Gene
     narrow = np.zeros(n, dtype=bool)
     narrow[cheapest[np.cumsum(costs[cheapest]) <= MAX_CELLS]] = True
     eliminate(network, plan._replace(order=plan.order[narrow[labels[plan.order]]]), rows)
-    return ~narrow[labels]
+    return ~np.take(narrow, labels)

@@ -17,10 +17,10 @@ RECOMBINING_WIDTH, POLISHING_WIDTH = 10, 8
 SHORTEST_RUN = 8
 """With fewer sweeps, a run is mostly set-up."""
 
-LONGEST_RUN = 1_000_000
-"""More sweeps are split among several runs, which bounds the schedule's memory."""
+LONG_RUN = 100
+"""The sweeps for long runs make sqrt(sweeps / this) of them: both more runs, and longer."""
 
-SPARSE, DENSE = 0.2, 0.9
+SPARSE, DENSE = 0.2, 0.8
 """Between these shares of variables that a polish must hold, effort moves to long runs."""
 
 
@@ -36,19 +36,18 @@ class WideSearch:
         self.rng = rng
         self.gibbs = Gibbs(network, rng)
         self.graph = interaction_graph(network)
+        freed = plan_elimination(self.graph, POLISHING_WIDTH, rng).order
+        self.density = float(np.interp(1 - len(freed) / network.n, (SPARSE, DENSE), (0.0, 1.0)))
 
     def improve(self, start: Spins, sweeps: int) -> Spins:
         """Spend about so many sweeps. The result differs from the start only where that gains."""
-        plan = plan_elimination(self.graph, POLISHING_WIDTH, self.rng)
-        held = 1 - len(plan.order) / self.network.n
-        long_sweeps = int(sweeps * np.interp(held, (SPARSE, DENSE), (0.0, 1.0)))
         short_run = max(SHORTEST_RUN, int(sweeps**0.5))
-        rounds = round((sweeps - long_sweeps) / (short_run * RUNS_PER_ROUND))
+        rounds = round(sweeps * (1 - self.density) / (short_run * RUNS_PER_ROUND))
         long_sweeps = sweeps - rounds * short_run * RUNS_PER_ROUND
 
         best = start
         if long_sweeps > short_run or not rounds:
-            runs = -(-long_sweeps // LONGEST_RUN)
+            runs = max(1, int((long_sweeps / LONG_RUN) ** 0.5))
             for _ in range(runs):
                 best = merge(self.network, self.run(long_sweeps // runs), best)
         schedule = self.gibbs.schedule(short_run)
@@ -62,8 +61,9 @@ class WideSearch:
         return self.nearest(start, best)
 
     def run(self, sweeps: int) -> Spins:
-        """Cool a random point, and polish it."""
-        return self._polished(self.gibbs.cool(self.gibbs.schedule(sweeps)))
+        """Cool a random point, and polish it unless nearly all of it would be held."""
+        spins = self.gibbs.cool(self.gibbs.schedule(sweeps))
+        return self._polished(spins) if self.density < 1 else spins
 
     def nearest(self, start: Spins, found: Spins) -> Spins:
         """A point as good as both, with the start's value wherever that loses nothing."""

@@ -182,4 +182,7 @@ def _checked_format(stored: object) -> dict[str, Any]:
             f"it is of format version {stored['version']!r}, and this walsh-eda reads "
             f"versions up to {VERSION}; upgrade walsh-eda"
         )
+    terms = stored["terms"]
+    if not isinstance(terms, list) or not all(isinstance(term, dict) for term in terms):
+        raise ValueError('"terms" must be a list of objects with an "edge" and a "coefficient"')
     return stored

@@ -69,7 +69,7 @@ def subset_walsh(
     A coefficient that varies with the background is "partial": some edge holds its variables and
     others outside the subset. One that does not is in the structure ("yes") or is zero ("no").
     This takes up to samples · 2^len(subset) evaluations. Few samples can miss a partial
-    coefficient: five miss one of a 4-trap's on up to a quarter of seeds.
+    coefficient: five miss those of a 4-trap's pair on about one seed in eight.
 
     `tolerance` is the largest mean or deviation that counts as zero. By default it is the rounding
     error of values of f's size; give a larger one if f is noisy.
@@ -85,7 +85,7 @@ def subset_walsh(
     rng = np.random.default_rng(
         seed if seed is None else limits.whole_number("seed", seed, least=0)
     )
-    backgrounds = rng.integers(2, size=(samples, n), dtype=np.uint8)
+    backgrounds = random_backgrounds(samples, n, rng)
 
     values, archive = drive(_finite(subset_values(variables, backgrounds)), f, n)
     tolerance = rounding_error(values) if tolerance is None else tolerance
@@ -110,6 +110,16 @@ def walsh_transform(f: Function, n: int, *, tolerance: float | None = None) -> W
     means = subset_walsh(f, n, range(limits.check_n(n)), samples=1, tolerance=tolerance).mean
     constant = means.pop(())
     return WalshModel(int(n), {edge: mean for edge, mean in means.items() if mean}, constant)
+
+
+def random_backgrounds(samples: int, n: int, rng: np.random.Generator) -> Bits:
+    """Uniformly random points, among which each variable is 1 about as often as it is 0.
+
+    Independent ones would miss far more partial terms: 20 of them never set two given variables
+    to 1 together on one seed in 315, and these on one in 184,756.
+    """
+    alternating = np.arange(samples)[:, np.newaxis] % 2 == rng.integers(2, size=n)
+    return rng.permuted(alternating, axis=0).astype(np.uint8)
 
 
 def subset_values(

@@ -1,6 +1,7 @@
 """A model's terms, checked once and kept both as a dictionary and as flat arrays."""
 
 import operator
+import sys
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple, NoReturn
@@ -54,7 +55,7 @@ def checked_number(value: float, what: str) -> float:
     """A finite float. `what` names it in errors."""
     if isinstance(value, str | complex) or not hasattr(value, "__float__"):
         raise TypeError(f"{what} must be a real number, not {value!r}")
-    if not abs(value) <= float(np.finfo(float).max):
+    if not abs(value if isinstance(value, int) else float(value)) <= sys.float_info.max:
         raise ValueError(f"{what} must be finite, not {value}")
     return float(value)
 
@@ -64,9 +65,8 @@ def tidy(terms: Mapping[Edge, float], n: int) -> dict[Edge, float]:
     tidied: dict[Edge, float] = {}
     for spelling, coefficient in terms.items():
         edge = tuple(sorted(checked_variables(spelling, n, "an edge")))
-        tidied[edge] = tidied.get(edge, 0.0) + checked_number(
-            coefficient, f"the coefficient of {edge}"
-        )
+        number = checked_number(coefficient, f"the coefficient of {edge}")
+        tidied[edge] = tidied.get(edge, 0.0) + number
     return tidied
 
 
