@@ -1,9 +1,9 @@
 """The options that several commands share."""
 
+import math
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,13 @@ class Count(click.types.IntParamType):
     """A whole number, also when it is written as 25,000 or 1e4."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        with suppress(ValueError):
+        try:
             number = float(re.sub(r",(?=\d{3}\b)", "", str(value)))
-            if number.is_integer():
-                return int(number)
-        self.fail(f"{value!r} is not a whole number", param, ctx)
+        except ValueError:
+            number = math.nan
+        if not number.is_integer():
+            self.fail(f"{value!r} is not a whole number", param, ctx)
+        return int(number)
 
 
 class NewFile(click.Path):
