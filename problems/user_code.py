@@ -4,10 +4,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import module_from_spec
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType, TracebackType
 from typing import Any
@@ -23,6 +22,8 @@ MODULE_PREFIX = "walsh_eda_user_"
 COMMON_NAMES = ("problems", "runners")
 """Our packages whose names a neighbour of the user's file may well have."""
 
+_modules: dict[Path, ModuleType] = {}
+
 
 def is_user_code(spec: str) -> bool:
     """Whether a spec has the form `file.py:name`, or is a Python file alone."""
@@ -32,7 +33,9 @@ def is_user_code(spec: str) -> bool:
 def load_object(spec: str) -> Any:
     """The function, class or other object that `file.py:name` names. A file is run only once."""
     path, name = _locate(spec)
-    module = _run_file(path)
+    if path not in _modules:
+        _modules[path] = _run_file(path)
+    module = _modules[path]
     if not hasattr(module, name):
         own = [
             key
@@ -42,6 +45,11 @@ def load_object(spec: str) -> Any:
         cause = f"{path.name} has no {name!r}" if name else f"write {path.name}:NAME"
         raise ValueError(f"{cause}; it defines {', '.join(own) or 'no function or class'}")
     return getattr(module, name)
+
+
+def forget(path: Path) -> None:
+    """Have a file run again when it is next loaded, as it should after an edit."""
+    _modules.pop(path.resolve(), None)
 
 
 @dataclass(frozen=True)
@@ -92,16 +100,15 @@ def _locate(spec: str) -> tuple[Path, str]:
     return path.resolve(), name
 
 
-@cache
 def _run_file(path: Path) -> ModuleType:
     name = MODULE_PREFIX + sha256(bytes(path)).hexdigest()[:12]
-    loader = SourceFileLoader(name, str(path))
-    module = sys.modules[name] = module_from_spec(ModuleSpec(name, loader))
+    module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
     cloudpickle.register_pickle_by_value(module)  # no other process could import it by that name
     sys.meta_path.append(_Neighbours(path.parent))
     with _neighbours_first(path):
-        loader.exec_module(module)
+        # Not imported, since cached bytecode can miss an edit made within the same second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
 
 

@@ -33,6 +33,9 @@ FAMILIES: dict[str, Callable[..., Problem]] = {
     "leading-ones": leading_ones,
 }
 
+INSTANCE_STREAM = 0x70726F62
+"""Keeps an instance's random numbers apart from those of a search that has the same seed."""
+
 
 def build(name: str, options: Mapping[str, object]) -> Problem:
     """An instance of a family, from its own options and `seed`, `shuffle` and `mask`."""
@@ -41,7 +44,7 @@ def build(name: str, options: Mapping[str, object]) -> Problem:
     def instance(*, seed: int = 0, shuffle: bool = False, mask: bool = False) -> Problem:
         if seed < 0:
             raise ValueError(f"{name}: seed must not be negative, but is {seed}")
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng([seed, INSTANCE_STREAM])
         return disguise(family(rng, **own), rng, shuffle=shuffle, mask=mask)
 
     shared = options_of(instance)

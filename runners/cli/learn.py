@@ -1,6 +1,6 @@
 """`walsh-eda learn`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -125,10 +125,17 @@ class View:
 
 
 def _explanations(reasons: Mapping[Edge, Reason], names: Sequence[str] | None) -> list[str]:
+    """A line for each step of growth, and another for any edges that the same step measured."""
+    steps: dict[Reason, list[str]] = defaultdict(list)
+    for edge in sorted(reasons, key=len, reverse=True):
+        steps[reasons[edge]].append(output.edge_label(edge, names))
     lines = []
-    for edge, (partial, variable) in reasons.items():
-        grown, before, last = (output.edge_label(e, names) for e in (edge, partial, (variable,)))
-        lines.append(f"{grown}: {before} was partial, and {last} completed it")
+    for reason in dict.fromkeys(reasons.values()):
+        largest, *others = steps[reason]
+        partial, last = (output.edge_label(e, names) for e in (reason.partial, (reason.variable,)))
+        lines.append(f"{largest}: {partial} was partial, and {last} completed it")
+        if others:
+            lines.append(f"  with it came {', '.join(others)}")
     return lines or ["this learner recorded no reasons"]
 
 

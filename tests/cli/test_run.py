@@ -116,6 +116,15 @@ def test_a_journal_resumes(walsh, write):
     assert first.json["seed"] == second.json["seed"]
 
 
+def test_a_cluster_loads_the_users_file_and_its_neighbours(walsh, write):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=1, dashboard_address="127.0.0.1:0") as cluster:
+        write("here.py", "from os import getpid")
+        write("problems.py", "import here\ndef f(x):\n    return here.getpid()\n")
+        line = f"run problems.py:f --n 3 --budget 2 --json --scheduler {cluster.scheduler_address}"
+        assert walsh(line).json["fitness"] == cluster.workers[0].pid
+
+
 def test_another_program(walsh, write):
     write("count.py", "print(input().count('1'))")
     command = shlex.quote(shlex.join([sys.executable, "-S", "count.py"]))

@@ -88,6 +88,13 @@ def test_the_seed_picks_the_instance_unless_the_spec_does():
     assert model("nk", 1) == model("nk", 1) == model("nk:seed=1", 2) != model("nk", 2)
 
 
+def test_a_search_with_the_same_seed_cannot_draw_the_mask():
+    problem = problems.load("ones:n=64,mask", seed=0)
+    rng = np.random.default_rng(0)
+    rng.permutation(64)
+    assert 0 < problem(rng.integers(2, size=64)) < 64
+
+
 def test_a_disguise_moves_the_blocks_and_the_optimum():
     shuffled, masked = (problems.load(f"trap:n=40,k=5,{how}") for how in ("shuffle", "mask"))
     plain = problems.load("trap:n=40,k=5").true_model().terms.keys()

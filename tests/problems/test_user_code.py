@@ -5,12 +5,13 @@ import pytest
 
 import eda
 import problems
+from problems.user_code import forget
 
 
 @pytest.fixture(autouse=True)
-def forget_neighbours(monkeypatch):
-    monkeypatch.setattr(sys, "meta_path", sys.meta_path.copy())
+def forget_neighbours():
     yield
+    sys.meta_path[:] = [finder for finder in sys.meta_path if not hasattr(finder, "folder")]
     for name in ("weights", "late"):
         sys.modules.pop(name, None)
 
@@ -42,10 +43,14 @@ def test_it_loads_again_in_a_worker(spec):
     assert result.fitness == 14
 
 
-def test_it_loads_again_on_a_cluster(spec):
-    distributed = pytest.importorskip("distributed")
-    with distributed.Client(n_workers=1, threads_per_worker=1, dashboard_address=None) as client:
-        assert client.submit(problems.load(spec, n=2), [1, 1]).result() == 14
+def test_a_file_runs_once_until_it_is_forgotten(tmp_path):
+    path = tmp_path / "model.py"
+    path.write_text("value = 1")
+    assert problems.load_object(f"{path}:value") == 1
+    path.write_text("value = 2")
+    assert problems.load_object(f"{path}:value") == 1
+    forget(path)
+    assert problems.load_object(f"{path}:value") == 2
 
 
 def test_a_neighbour_may_be_named_problems(spec, tmp_path):
