@@ -43,7 +43,11 @@ class Network(NamedTuple):
 def build_network(
     n: int, bounds: Indices | Unsigned, members: Indices | Unsigned, coefficients: Floats
 ) -> Network:
-    """Index the terms by variable, leaving out those that are zero."""
+    """Index the terms by variable, leaving out those that are zero.
+
+    The coefficients are scaled by a power of two, which is exact, so that no sum overflows.
+    """
+    coefficients = np.ldexp(coefficients, -np.frexp(np.abs(coefficients).max(initial=0.0))[1])
     orders = np.diff(bounds)
     kept = coefficients != 0
     members = members[np.repeat(kept, orders)].astype(np.uint32)

@@ -68,35 +68,24 @@ def interaction_graph(network: Network) -> Graph:
 def _minimum_degree(
     graph: Graph, shuffled: Indices, luck: Floats, hold: bool, scopes: Indices, widths: Indices
 ) -> Indices:
-    """Return the order, and fill in each eliminated variable's neighbours at that moment."""
+    """Return the order, and fill in each eliminated variable's neighbours at that moment.
+
+    The steps are closures, because numba counts references to every array passed in a call.
+    """
     n, max_width = scopes.shape
     # v's list is links[starts[v] : ends[v]], with room up to limits[v]. Variables that are gone
-    # stay in the lists until those are next read.
+    # stay in the lists until those are next rewritten.
     used = len(graph.links)
     links = _enlarged(graph.links, used)
     starts, ends = np.empty(n, dtype=np.int64), np.empty(n, dtype=np.int64)
     limits, degrees = np.empty(n, dtype=np.int64), np.empty(n, dtype=np.int64)
-    gone, seen = np.zeros(n, dtype=np.bool_), np.zeros(n, dtype=np.int64)
+    gone, missing = np.zeros(n, dtype=np.bool_), np.zeros(n, dtype=np.bool_)
     queue = _empty_queue(n)
     crowded = 2 * max_width + 2  # higher degrees queue together, which saves keeping them in order
-    for variable in shuffled:
-        starts[variable] = graph.starts[variable]
-        ends[variable] = limits[variable] = graph.starts[variable + 1]
-        degrees[variable] = ends[variable] - starts[variable]
-        _enqueue(queue, variable, min(degrees[variable], crowded))
-    order = np.empty(n, dtype=np.int64)
-    eliminated = lowest = visit = 0
-    for _ in range(n):
-        while queue[NEXT, n + lowest] >= n:
-            lowest += 1
-        variable = queue[NEXT, n + lowest]
-        if lowest > max_width:
-            if not hold:
-                break
-            variable = _one_to_hold(links[starts[variable] : ends[variable]], gone, degrees, luck)
+
+    def remove(links: Indices, variable: int) -> None:
         gone[variable] = True
         _dequeue(queue, variable)
-        width = 0
         for slot in range(starts[variable], ends[variable]):
             other = links[slot]
             if not gone[other]:
@@ -104,36 +93,61 @@ def _minimum_degree(
                 if degrees[other] < crowded:
                     _dequeue(queue, other)
                     _enqueue(queue, other, degrees[other])
-                if lowest <= max_width:
-                    scopes[variable, width] = other
-                    width += 1
+
+    def record_scope(links: Indices, variable: int) -> None:
+        for slot in range(starts[variable], ends[variable]):
+            if not gone[links[slot]]:
+                scopes[variable, widths[variable]] = links[slot]
+                widths[variable] += 1
+
+    def link_to_scope(links: Indices, other: int, variable: int, new_start: int) -> None:
+        """Rewrite the other's list from `new_start`, adding the rest of the variable's scope."""
+        for place in range(widths[variable]):
+            missing[scopes[variable, place]] = scopes[variable, place] != other
+        slot = new_start
+        for old in range(starts[other], ends[other]):
+            if not gone[links[old]]:
+                missing[links[old]] = False
+                links[slot] = links[old]
+                slot += 1
+        for place in range(widths[variable]):
+            if missing[scopes[variable, place]]:
+                links[slot] = scopes[variable, place]
+                slot += 1
+        starts[other], ends[other], degrees[other] = new_start, slot, slot - new_start
+        _dequeue(queue, other)
+        _enqueue(queue, other, min(degrees[other], crowded))
+
+    for variable in shuffled:
+        starts[variable] = graph.starts[variable]
+        ends[variable] = limits[variable] = graph.starts[variable + 1]
+        degrees[variable] = ends[variable] - starts[variable]
+        _enqueue(queue, variable, min(degrees[variable], crowded))
+    order = np.empty(n, dtype=np.int64)
+    eliminated = lowest = 0
+    for _ in range(n):
+        while queue[NEXT, n + lowest] >= n:
+            lowest += 1
+        variable = queue[NEXT, n + lowest]
         if lowest <= max_width:
-            order[eliminated], widths[variable] = variable, width
+            record_scope(links, variable)
+            order[eliminated] = variable
             eliminated += 1
+        elif hold:
+            variable = _one_to_hold(links[starts[variable] : ends[variable]], gone, degrees, luck)
+        else:
+            break
+        remove(links, variable)
         lowest = max(lowest - 1, 0)
+        width = widths[variable]
         for other in scopes[variable, : width if width > 1 else 0]:  # they become a clique
-            first, end = starts[other], ends[other]
-            if degrees[other] + width > limits[other] - first:
-                room = 2 * (degrees[other] + width)
-                if used + room > len(links):
-                    links = _enlarged(links, used + room)
-                starts[other], limits[other] = used, used + room
-                used += room
-            visit += 1
-            seen[other] = visit
-            slot = starts[other]
-            for old in range(first, end):
-                if not gone[links[old]]:
-                    seen[links[old]] = visit
-                    links[slot] = links[old]
-                    slot += 1
-            for place in range(width):
-                if seen[scopes[variable, place]] != visit:
-                    links[slot] = scopes[variable, place]
-                    slot += 1
-            ends[other], degrees[other] = slot, slot - starts[other]
-            _dequeue(queue, other)
-            _enqueue(queue, other, min(degrees[other], crowded))
+            new_start, needed = starts[other], degrees[other] + width
+            if new_start + needed > limits[other]:
+                new_start, used = used, used + 2 * needed
+                limits[other] = used
+                if used > len(links):
+                    links = _enlarged(links, used)
+            link_to_scope(links, other, variable, new_start)
     return order[:eliminated]
 
 

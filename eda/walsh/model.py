@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eda.arrays import Bits, Edge, Floats
+from eda.limits import check_n, whole_number
 from eda.walsh.terms import FlatTerms, Terms, checked_number, flatten, tidy
 
 if TYPE_CHECKING:
@@ -43,14 +44,10 @@ class WalshModel:
         *,
         names: Sequence[str] | None = None,
     ) -> None:
-        if isinstance(n, bool) or not isinstance(n, int | np.integer):
-            raise TypeError(f"n must be a whole number of variables, not {n!r}")
-        if n < 1:
-            raise ValueError(f"n must be at least 1, not {n}")
+        self.n = check_n(n)
         terms = {} if terms is None else terms
         if not isinstance(terms, Mapping):
             raise TypeError("terms must map edges to coefficients, as in {(0, 4): -1.0}")
-        self.n = int(n)
         self.constant = checked_number(constant, "the constant")
         self.names = None if names is None else _checked_names(names, self.n)
         while (flat := flatten(terms, self.n)) is None:
@@ -177,7 +174,7 @@ def _checked_names(names: Sequence[str], n: int) -> tuple[str, ...]:
 def _checked_format(stored: object) -> dict[str, Any]:
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise ValueError(f'it is not a saved model, which has "format": "{FORMAT}"')
-    if stored["version"] not in range(1, VERSION + 1):
+    if whole_number('"version"', stored["version"]) > VERSION:
         raise ValueError(
             f"it is of format version {stored['version']!r}, and this walsh-eda reads "
             f"versions up to {VERSION}; upgrade walsh-eda"

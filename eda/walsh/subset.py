@@ -109,7 +109,7 @@ def walsh_transform(f: Function, n: int, *, tolerance: float | None = None) -> W
     """
     means = subset_walsh(f, n, range(limits.check_n(n)), samples=1, tolerance=tolerance).mean
     constant = means.pop(())
-    return WalshModel(int(n), {edge: mean for edge, mean in means.items() if mean}, constant)
+    return WalshModel(n, {edge: mean for edge, mean in means.items() if mean}, constant)
 
 
 def random_backgrounds(samples: int, n: int, rng: np.random.Generator) -> Bits:

@@ -103,6 +103,7 @@ def test_further_rows_break_ties_at_random():
 def test_at_a_fixed_temperature_points_follow_the_boltzmann_distribution():
     model = eda.WalshModel(4, {(0,): 0.3, (0, 1): -0.5, (1, 2, 3): 0.6, (2, 3): 0.4})
     network, rng = network_of(model), np.random.default_rng(0)
+    assert network.coefficients.tolist() == list(model.terms.values())  # so T is in their units
     counts = Counter()
     for _ in range(60):
         sampler = gibbs.Gibbs(network, rng)
@@ -158,6 +159,13 @@ def test_a_small_objective_is_found_behind_large_penalties():
     ]
     model = from_tables(100, attacks + [((i,), [0, 1]) for i in range(100)])
     assert model.predict(eda.anneal(model, sweeps=5000, chains=2, seed=0)).tolist() == [10, 10]
+
+
+@pytest.mark.parametrize("scale", [2.0**-1060, 2.0**1023])
+def test_the_scale_of_a_model_changes_nothing(scale):
+    model = torus(16, np.random.default_rng(0))
+    scaled = eda.WalshModel(model.n, {edge: c * scale for edge, c in model.terms.items()})
+    assert np.array_equal(*(eda.anneal(m, sweeps=50, seed=0) for m in (model, scaled)))
 
 
 def test_chains_differ_but_not_with_the_number_of_cores(monkeypatch):

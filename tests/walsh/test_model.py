@@ -137,6 +137,8 @@ def test_a_model_resaved_by_an_editor_loads(encoding, tmp_path):
     ("change", "cause"),
     [
         ({"version": 2}, "version 2.*upgrade"),
+        ({"version": "1"}, "whole number"),
+        ({"n": 10**12}, "past the limit"),
         ({"format": "other"}, "not a saved model"),
         ({"n": 2}, "3 names for 2 variables"),
         ({"terms": [{"edge": [0]}]}, "'coefficient' is missing"),
