@@ -16,6 +16,7 @@ from problems.loading import is_file
 from problems.specs import split_spec
 from problems.user_code import is_user_code
 from runners.experiments import fingerprint
+from runners.experiments.fingerprint import SourceFile
 from runners.learner_specs import build_learner
 
 Options = dict[str, Any]
@@ -36,6 +37,7 @@ class ProblemEntry:
     source: str | Problem
     fingerprint: str
     options: tuple[tuple[str, Any], ...] = ()
+    file: SourceFile | None = None
 
     def load(self, seed: int) -> Problem:
         """The instance that every learner gets with this seed."""
@@ -46,6 +48,8 @@ class ProblemEntry:
 def _load(entry: ProblemEntry, seed: int) -> Problem:
     """Runs on one instance come in a row, and proving its optimum can take seconds."""
     assert isinstance(entry.source, str)
+    if entry.file:
+        entry.file.pin()
     problem = problems.load(entry.source, seed=seed, **dict(entry.options))
     return replace(problem, true_model=problem.true_model and cache(problem.true_model))
 
@@ -57,9 +61,12 @@ class LearnerEntry:
     label: str
     source: str | Learner
     fingerprint: str
+    file: SourceFile | None = None
 
     def build(self, problem: Problem) -> Learner:
         """A fresh learner for one run."""
+        if self.file:
+            self.file.pin()
         if isinstance(self.source, str):
             return build_learner(self.source, problem)
         return make_learner(self.source)
@@ -92,8 +99,11 @@ def learner_entries(given: LearnerLike, root: Path) -> list[LearnerEntry]:
     for source, options, label, _ in _variants(_as_table(given)):
         if isinstance(source, str):
             spec = _with_options(source, options)
-            located, digest = _locate(spec, root) if is_user_code(spec) else (spec, "")
-            entries.append(LearnerEntry(label or spec, located, f"{spec} {digest}".strip()))
+            if is_user_code(spec):
+                located, file = _locate(spec, root)
+                entries.append(LearnerEntry(label or spec, located, f"{spec} {file.digest}", file))
+            else:
+                entries.append(LearnerEntry(label or spec, spec, spec))
         elif options or isinstance(source, type):
             raise TypeError(f"give the learner {_name_of(source)} as an object, with its options")
         else:
@@ -132,7 +142,9 @@ def _with_sizes(table: Options, sizes: Sequence[int], root: Path) -> Options:
     if not isinstance(source, str):
         sized = isinstance(source, Problem)
     elif is_user_code(source):
-        sized = isinstance(problems.load_object(_locate(source, root)[0]), Problem)
+        located, file = _locate(source, root)
+        file.pin()
+        sized = isinstance(problems.load_object(located), Problem)
     else:
         sized = is_file(source) or "n" in split_spec(source)[1]
     return table if sized else table | {"n": list(sizes)}
@@ -147,8 +159,9 @@ def _problem_entry(source: object, options: Options, root: Path) -> ProblemEntry
         raise ValueError(f"{name} has no option {min(unknown)!r}; choose from {choices}")
     label, family = _label_and_family(name, options)
     if isinstance(source, str):
-        located, digest = _locate(source, root)
-        return ProblemEntry(label, family, located, f"{label} {digest}", tuple(options.items()))
+        located, file = _locate(source, root)
+        loader_options = tuple(options.items())
+        return ProblemEntry(label, family, located, f"{label} {file.digest}", loader_options, file)
     problem = _in_memory(source, name, options)
     facts = f"n={problem.n} minimize={problem.minimize} target={problem.target}"
     digest = fingerprint.of_object(problem.function)
@@ -176,11 +189,12 @@ def _in_memory(source: object, name: str, options: Options) -> Problem:
     return Problem(name, options["n"], source, minimize=not options.get("maximize", True))
 
 
-def _locate(spec: str, root: Path) -> tuple[str, str]:
-    """A spec that means the same file in any working directory, and that file's digest."""
+def _locate(spec: str, root: Path) -> tuple[str, SourceFile]:
+    """A spec that means the same file in any working directory, and that file."""
     stem, separator, rest = spec.rpartition(".py:")
     path = (root / Path(f"{stem}.py" if separator else spec).expanduser()).absolute()
-    return f"{path}:{rest}" if separator else str(path), fingerprint.of_file(path)
+    file = SourceFile(path, fingerprint.of_file(path))
+    return f"{path}:{rest}" if separator else str(path), file
 
 
 def _name_of(source: object) -> str:

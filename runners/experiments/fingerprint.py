@@ -7,9 +7,32 @@ from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
+from typing import NamedTuple
+
+from problems.user_code import forget
 
 DIGITS = 16
 """The hexadecimal digits kept. A digest guards against accidents, not forgery."""
+
+_pinned: dict[Path, str] = {}
+"""The digest of each Python file as this process runs it."""
+
+
+class SourceFile(NamedTuple):
+    """A user's file as it was when the comparison began."""
+
+    path: Path
+    digest: str
+
+    def pin(self) -> None:
+        """Make sure that loading the file gives this version, in a worker that has run another."""
+        if _pinned.get(self.path) == self.digest:
+            return
+        if of_file(self.path) != self.digest:
+            raise ValueError(f"{self.path} is no longer as it was when the comparison began")
+        if self.path.suffix == ".py":  # a data file is read anew each time
+            forget(self.path.resolve())
+            _pinned[self.path] = self.digest
 
 
 def of_file(path: Path) -> str:

@@ -7,8 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
 from eda.extras import require
 from eda.learners import LEARNERS
 from eda.limits import check_n, whole_number
@@ -52,11 +50,6 @@ class Task:
         """What its result depends on, beside the seed."""
         problem, learner = self.problem.fingerprint, self.learner.fingerprint
         return Settings(problem, learner, self.budget, self.held_out)
-
-    @property
-    def search_seed(self) -> int:
-        """Not the instance's seed, or the first random point could be the instance's own mask."""
-        return int(np.random.SeedSequence(self.seed).spawn(1)[0].generate_state(1)[0])
 
 
 def plan(

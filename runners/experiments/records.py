@@ -50,7 +50,7 @@ class Run:
     """The problem without its size."""
     learner: str
     seed: int
-    search_seed: int
+    """Of the search, and of a built-in problem's instance."""
     settings: Settings
     versions: dict[str, str] = field(default_factory=dict)
     n: int | None = None

@@ -1,5 +1,6 @@
 """Optimisers that learn no Walsh model, charged as ours is: once for each distinct point."""
 
+import threading
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -13,6 +14,9 @@ from eda.extras import require
 PATIENCE = 1000
 """A search that proposes this many old points in a row has converged. Repeats are free, so
 without a limit it would never use up its budget."""
+
+_GOMEA_LOCK = threading.Lock()
+"""gomea has one random generator in a process, so threads take turns."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,8 @@ def _gomea(f: _Counter, rng: np.random.Generator) -> NoReturn:
     # gomea holds no reference to either object, so both must stay in variables.
     fitness, tree = Fitness(f.n), gomea.linkage.LinkageTree(similarity_measure="MI")
     seed = int(rng.integers(1, 2**31))
-    gomea.DiscreteGOMEA(fitness=fitness, linkage_model=tree, random_seed=seed).run()
+    with _GOMEA_LOCK:
+        gomea.DiscreteGOMEA(fitness=fitness, linkage_model=tree, random_seed=seed).run()
     raise _Stop("converged")
 
 

@@ -62,7 +62,6 @@ def blank_run(task: Task) -> Run:
         family=task.problem.family,
         learner=task.learner.label,
         seed=task.seed,
-        search_seed=task.search_seed,
         settings=task.settings,
         versions=_versions(),
     )
@@ -74,7 +73,7 @@ def failed(run: Run, error: BaseException) -> Run:
 
 
 def _of_reference(name: str, problem: Problem, run: Run) -> Run:
-    budget, seed, start = run.settings.budget, run.search_seed, time.perf_counter()
+    budget, seed, start = run.settings.budget, run.seed, time.perf_counter()
     trace = run_reference(
         name, problem.function, problem.n, budget=budget, seed=seed, minimize=problem.minimize
     )
@@ -91,7 +90,7 @@ def _of_learner(task: Task, problem: Problem, run: Run) -> tuple[Run, Result]:
         minimize=problem.minimize,
         learner=learner,
         budget=task.budget,
-        seed=task.search_seed,
+        seed=task.seed,
         progress=False,
         callback=watcher,
     )
@@ -108,7 +107,7 @@ def _of_learner(task: Task, problem: Problem, run: Run) -> tuple[Run, Result]:
 
 
 def _with_held_out(run: Run, problem: Problem, result: Result) -> Run:
-    points = scoring.held_out_points(result.points, run.settings.held_out, run.search_seed)
+    points = scoring.held_out_points(result.points, run.settings.held_out, run.seed)
     r2 = scoring.held_out_r2(result.model, problem, points)
     return replace(run, scoring_evaluations=len(points), scores=run.scores._replace(held_out_r2=r2))
 

@@ -13,6 +13,9 @@ from eda.walsh.model import WalshModel
 from problems import Problem
 from runners.experiments.records import Scores
 
+STREAM = 1000
+"""Keeps the random numbers of held-out points apart from those of a search or an instance."""
+
 
 def hyperedges(model: WalshModel) -> set[Edge]:
     """The non-zero terms of order 2 or more."""
@@ -51,7 +54,7 @@ def held_out_points(seen: Bits, count: int, seed: int) -> Bits:
     """`count` different random points that a run never saw, or all that there are."""
     n = seen.shape[1]
     taken = {row.tobytes() for row in np.packbits(seen, axis=1)}
-    count, rng = min(count, (1 << n) - len(taken)), np.random.default_rng([seed, n])
+    count, rng = min(count, (1 << n) - len(taken)), np.random.default_rng([seed, STREAM])
     points: list[Bits] = []
     while len(points) < count:
         point = rng.integers(2, size=(n,), dtype=np.uint8)

@@ -43,7 +43,8 @@ class Summary:
     scores: Scores
     seconds: float | None
     leads: bool
-    """Whether it has the problem's lowest `ert` or, failing that, the best median value."""
+    """Whether it has the problem's lowest `ert` or, failing that, the best median value.
+    The learner `known` leads only when it is alone."""
     p_value: float | None
     """A two-sided sign test against the leader, paired by seed."""
 
@@ -75,6 +76,7 @@ def summarise(runs: Iterable[Run]) -> list[Summary]:
 def _summary(runs: Sequence[Run], leader: Sequence[Run], *, optimum_known: bool) -> Summary:
     successes = sum(run.evaluations_to_optimum is not None for run in runs)
     wilson = stats.binomtest(successes, len(runs)).proportion_ci(CONFIDENCE, method="wilson")
+    contested = any(run.best_fitness is not None for run in leader)
     return Summary(
         problem=runs[0].problem,
         learner=runs[0].learner,
@@ -87,8 +89,8 @@ def _summary(runs: Sequence[Run], leader: Sequence[Run], *, optimum_known: bool)
         best_fitness=_median(run.best_fitness for run in runs),
         scores=Scores(*map(_median, zip(*(run.scores for run in runs), strict=True))),
         seconds=_median(run.seconds for run in runs),
-        leads=runs is leader and any(run.best_fitness is not None for run in runs),
-        p_value=None if runs is leader else _sign_test(runs, leader),
+        leads=contested and runs is leader,
+        p_value=_sign_test(runs, leader) if contested and runs is not leader else None,
     )
 
 
@@ -125,8 +127,10 @@ def _cost(run: Run) -> float:
     return run.best_fitness if run.minimize else -run.best_fitness
 
 
-def _rank(runs: Sequence[Run]) -> tuple[float, float]:
-    return float(_ert(*_costs(runs))), float(np.median([_cost(run) for run in runs]))
+def _rank(runs: Sequence[Run]) -> tuple[bool, float, float]:
+    """`known` is told the answer, so it is a ceiling and no rival."""
+    is_told = runs[0].settings.learner.partition(":")[0] == "known"
+    return is_told, float(_ert(*_costs(runs))), float(np.median([_cost(run) for run in runs]))
 
 
 def _sign_test(runs: Sequence[Run], others: Sequence[Run]) -> float | None:

@@ -20,7 +20,7 @@ def make_run():
 
     def make(learner="a", seed=0, **fields):
         known = {"problem": "p", "family": "p", "settings": Settings("p", learner, 1000, 200)}
-        return Run(**known | fields, learner=learner, seed=seed, search_seed=seed)
+        return Run(**known | fields, learner=learner, seed=seed)
 
     return make
 

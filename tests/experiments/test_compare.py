@@ -151,6 +151,13 @@ def test_an_edited_file_is_another_problem(compare):
         compare("f.cnf", "random")
 
 
+def test_a_process_that_outlives_an_edit_runs_the_new_code(compare):
+    for value in (1, 22):
+        Path("model.py").write_text(f"def f(x): return {value}")
+        runs = compare("model.py:f", "random", n=3, redo=True).runs
+        assert [run.best_fitness for run in runs] == [value, value]
+
+
 def test_a_function_is_known_by_its_code_and_data_in_any_process(tmp_path):
     script = (
         "import sys, numpy as np\n"

@@ -1,6 +1,7 @@
 import multiprocessing
 import os
 import signal
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -60,3 +61,9 @@ def test_a_run_that_always_kills_its_worker_fails_alone(compare):
     fatal, fine = compare(problems, "random", seeds=1, workers=2).runs
     assert "the worker died" in fatal.error
     assert (fine.error, fine.best_fitness) == (None, 4)
+
+
+def test_a_problem_that_cannot_travel_is_refused_with_the_way_out(compare):
+    lock = threading.Lock()
+    with pytest.raises(TypeError, match=r"cannot be sent to a worker.*file\.py:name"):
+        compare(lambda x: lock.locked(), "random", n=4, workers=2)

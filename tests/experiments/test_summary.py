@@ -33,8 +33,9 @@ def test_expected_running_time_charges_the_failures(runs_of, make_run):
 
 
 def test_the_sign_test_is_paired_by_seed_against_the_leader(runs_of):
-    quick, slow, never = summarise(
-        runs_of("quick", [10, 20, 30, 40, 50, 60])
+    _, quick, slow, never = summarise(
+        runs_of("known", [1] * 6)
+        + runs_of("quick", [10, 20, 30, 40, 50, 60])
         + runs_of("slow", [11, 21, 31, 41, 51, 60])
         + runs_of("never", [None] * 6)
     )
