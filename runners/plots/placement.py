@@ -29,7 +29,7 @@ MAX_REFINED = 1000
 LONGEST_STRIP = 16
 """A longer chain, or a ring of larger radius, would be a thread on the page, so it is coiled."""
 
-THIN = 0.25
+THIN = 0.3
 """A chain or a ring is thinner than this share of the distance from its middle to its rim."""
 
 BOW_DEGREE = 8
