@@ -38,7 +38,8 @@ def to_optimum(problem, f, seed, **options):
         **options,
     )
     if result.stop_reason != "target":
-        print(f"{problem.name}, seed {seed}: missed the optimum with {options or 'one worker'}")
+        run = "parallel" if options else "serial"
+        print(f"{problem.name}, seed {seed}: the {run} run missed the optimum")
     return result.evaluations, times[-1] - times[0]
 
 
