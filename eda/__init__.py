@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from eda.group_l1.solver import group_l1_path as group_l1_path
     from eda.group_l1.solver import minimize_group_l1 as minimize_group_l1
     from eda.ioh_bridge import IOHAlgorithm as IOHAlgorithm
+    from eda.learners.statistical.table import fit_table as fit_table
     from eda.optimizer import Optimizer as Optimizer
     from eda.pairwise.estimators import PairwiseCRF as PairwiseCRF
     from eda.pairwise.estimators import PairwiseMRF as PairwiseMRF
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that `import eda` pays for neither numba nor scikit-learn.
 _HOMES = {
+    "fit_table": "eda.learners.statistical.table",
     "Context": "eda.search.protocol",
     "EvaluationError": "eda.evaluation.evaluator",
     "GroupLasso": "eda.group_l1.lasso",

@@ -20,8 +20,11 @@ ROUNDS = 4
 NEAR_EVERY = 4
 """One check in this many is near the best point, and the others are uniformly random."""
 
-FIRST_SWEEPS, MOST_SWEEPS = 50, 3200
+FIRST_SWEEPS, MOST_SWEEPS = 200, 200_000
 """Annealing is short while the model still changes, and grows fourfold each time it holds."""
+
+MOST_TERM_SWEEPS = 200_000_000
+"""Nor do sweeps times terms pass this, which keeps a call on a large model to seconds."""
 
 FEASIBLE_SEARCH = 10
 """When the model's best point fails, each round searches for this many times n evaluations."""
@@ -79,7 +82,8 @@ class ExactSearch:
 
         context, archive = self.context, self.context.archive
         starts = None if archive.best_row is None else archive.points(archive.best_row)[None]
-        sweeps = min(FIRST_SWEEPS * 4 ** min(self._rounds, ROUNDS), MOST_SWEEPS)
+        affordable = max(MOST_TERM_SWEEPS // (len(model.terms) + 1), FIRST_SWEEPS)
+        sweeps = min(FIRST_SWEEPS * 4**self._rounds, MOST_SWEEPS, affordable)
         return sample_optima(model, context.rng, starts=starts, sweeps=sweeps)
 
     def _values_of(self, best: Bits) -> Probing[Floats]:

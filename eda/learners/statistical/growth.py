@@ -19,8 +19,11 @@ MOST_EDGES = 2000
 TERMS_PER_POINT = 0.6
 """Nearer to one term a point, the fit would interpolate and its tests would mean nothing."""
 
-STEPS = 8
-"""The most steps on one sample. Where they do not settle, more points help and more steps don't."""
+POINTS_PER_VARIABLE = 2
+"""Growth needs this many times n points."""
+
+MOST_CELLS, MOST_ROWS = 10_000_000, 20_000
+"""It reads no more bits and no more rows than this."""
 
 SHORTLIST = 300
 """How many candidates one step may admit."""
@@ -36,6 +39,11 @@ MOST_RELATIVES = 4
 
 FRESH_T, SURE_T = 3.0, 6.0
 """An edge is confirmed by this t-value on points that came after it, or by that on all points."""
+
+
+def most_rows(n: int) -> int:
+    """How many points of n bits growth should be given at most."""
+    return min(MOST_ROWS, MOST_CELLS // n)
 
 
 class Signals(NamedTuple):
@@ -61,7 +69,9 @@ class Hypergraph:
         # A term's key is the XOR of its variables' keys, so equal candidates are found by sorting.
         self._keys = np.random.default_rng(0).integers(1 << 62, size=n)
 
-    def grow(self, points: Bits, scales: Sequence[Floats], hints: Sequence[Edge]) -> Regression:
+    def grow(
+        self, points: Bits, scales: Sequence[Floats], *, steps: int, hints: Sequence[Edge] = ()
+    ) -> Regression:
         """Admit and drop edges until nothing changes, then see which of them are confirmed.
 
         `scales` holds the points' values on one or more scales, of which the best fitted is used.
@@ -70,7 +80,7 @@ class Hypergraph:
         fit = Regression(points, scales, [*self.singles, *self.admitted_at])
         hints = [edge for edge in hints if edge not in self.admitted_at][: self._room(fit)]
         fit.admit(hints, np.full(len(hints), FRESH_T))
-        for _ in range(STEPS):
+        for _ in range(steps):
             if not self._step(fit):
                 break
         edges = fit.terms[1 + self.n :]

@@ -5,7 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from eda.arrays import Edge, Indices
-from eda.learners.statistical.growth import MOST_VARIABLES, Hypergraph
+from eda.learners.statistical.growth import (
+    MOST_VARIABLES,
+    POINTS_PER_VARIABLE,
+    Hypergraph,
+    most_rows,
+)
 from eda.learners.statistical.scales import normal_scores
 from eda.learners.statistical.selected import ridge_model
 from eda.learners.statistical.survey import Survey
@@ -39,11 +44,8 @@ BETTER_FIT, PERFECT_FIT = 0.85, 1e-3
 LEAST_USABLE = 0.2
 """A survey is given up when fewer than this share of random points have a value."""
 
-POINTS_PER_VARIABLE = 2
-"""Growth begins when the survey has this many times n points."""
-
-MOST_CELLS, MOST_ROWS = 10_000_000, 20_000
-"""Growth reads no more bits and no more rows than this, which bounds its time and memory."""
+STEPS = 8
+"""The most steps of growth on one sample. If they do not settle, more points help more."""
 
 HELD_OUT = 100
 """The newest random points, a fifth of them or at most this many, are kept to judge the model."""
@@ -93,7 +95,6 @@ class _Run:
         self.noisy_looking = False
         self.grown_at = self.better_fit_at = 0
         self.unexplained = 1.0
-        self.most_rows = min(MOST_ROWS, MOST_CELLS // context.n)
         self._refit()
 
     def generation(self) -> Probing[None]:
@@ -120,7 +121,7 @@ class _Run:
         n, survey = self.context.n, self.survey
         return (
             n <= MOST_VARIABLES
-            and survey.drawn < min(max(TRIAL * n, 2 * self.better_fit_at), self.most_rows)
+            and survey.drawn < min(max(TRIAL * n, 2 * self.better_fit_at), most_rows(n))
             and self.unexplained > PERFECT_FIT
             and len(survey.rows) >= LEAST_USABLE * survey.drawn
         )
@@ -144,7 +145,7 @@ class _Run:
     def _refit(self) -> None:
         archive, n = self.context.archive, self.context.n
         usable = len(self.survey.rows)
-        rows = self.survey.rows[: min(usable - min(usable // 5, HELD_OUT), self.most_rows)]
+        rows = self.survey.rows[: min(usable - min(usable // 5, HELD_OUT), most_rows(n))]
         due = max((1 + GROWTH) * self.grown_at, POINTS_PER_VARIABLE * n)
         if n <= MOST_VARIABLES and len(rows) >= due:
             self._grow(rows)
@@ -166,7 +167,8 @@ class _Run:
     def _grow(self, rows: Indices) -> None:
         archive = self.context.archive
         points, values = archive.points(rows), archive.values[rows]
-        fit = self.graph.grow(points, [values, normal_scores(values)], self.hints)
+        scales = [values, normal_scores(values)]
+        fit = self.graph.grow(points, scales, steps=STEPS, hints=self.hints)
         self.surveyed = fit.model()
         self.model = fit_model(points, values, [*self.graph.singles, *self.graph.confirmed])
         self.grown_at = len(rows)

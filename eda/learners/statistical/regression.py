@@ -17,7 +17,7 @@ RIDGE = 1e-4
 LEAST_NOISE = 1e-5
 """Residuals below this share of the values' spread are the ridge's doing, and signal nothing."""
 
-ALIASED = 0.05
+ALIASED = 0.002
 """A new term must have this share of its variance outside the span of the others."""
 
 
@@ -61,7 +61,12 @@ class Regression:
         or taken away. So one matrix product tests every subset for partial structure.
         """
         scaled = (self.residual / (self._noise * np.sqrt(self._freedom))).astype(np.float32)
-        return (self._columns_of(subsets) @ (self._spins * scaled[:, None])).astype(np.float64)
+        columns = self._columns_of(subsets)
+        products = columns @ (self._spins * scaled[:, None])
+        # In a table a variable may be nearly constant, which leaves a product less room to vary.
+        variances = np.outer(1 - columns.mean(axis=1) ** 2, 1 - self._spins.mean(axis=0) ** 2)
+        signals: Floats = products / np.sqrt(np.maximum(variances, ALIASED), dtype=np.float64)
+        return signals
 
     def t_values_after(self, first_rows: Sequence[int]) -> Floats:
         """Each term's evidence from its `first_rows` entry on, positive where the sign holds."""
