@@ -75,6 +75,7 @@ def _on_processes(tasks: Sequence[Task], workers: int) -> Runs:
 def _on_cluster(tasks: Sequence[Task], address: str) -> Runs:
     """The scheduler itself gives a dead worker's runs to the others."""
     distributed = require("distributed", "dask")
+    distributed.comm.get_address_host_port(address)  # a Client with a malformed one hangs on exit
     with distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client:
         suspects = yield from _through(client, tasks)
         for task in suspects:  # alone, since a run may have died of its neighbour on the worker

@@ -54,8 +54,11 @@ class Run:
     settings: Settings
     versions: dict[str, str] = field(default_factory=dict)
     n: int | None = None
+    names: list[str] | None = None
     minimize: bool = False
     optimum: float | None = None
+    bound: float | None = None
+    """A value that no point can beat. If the run met it, it is the optimum too."""
     stop_reason: str = "error"
     error: str | None = None
     evaluations: int | None = None
@@ -77,6 +80,11 @@ class Run:
     def key(self) -> tuple[str, str, int]:
         """What tells it from the other runs."""
         return self.problem, self.learner, self.seed
+
+    @property
+    def has_goal(self) -> bool:
+        """False if there was no telling when it saw the optimum, so that it cannot have missed."""
+        return self.optimum is not None or self.bound is not None or self.n is None
 
     @property
     def name(self) -> str:

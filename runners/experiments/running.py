@@ -40,9 +40,7 @@ def perform(task: Task) -> Run:
     run = blank_run(task)
     try:
         problem = task.problem.load(task.seed)
-        run = replace(
-            run, n=int(problem.n), minimize=bool(problem.minimize), optimum=_number(problem.optimum)
-        )
+        run = _with_problem(run, problem)
         # With more threads BLAS adds in another order, and results would depend on the machine.
         with threadpool_limits(1):
             if isinstance(task.learner.source, str) and task.learner.source in REFERENCES:
@@ -70,6 +68,17 @@ def blank_run(task: Task) -> Run:
 def failed(run: Run, error: BaseException) -> Run:
     """The run, marked with the error that ended it."""
     return replace(run, stop_reason="error", error=f"{type(error).__name__}: {error}")
+
+
+def _with_problem(run: Run, problem: Problem) -> Run:
+    return replace(
+        run,
+        n=int(problem.n),
+        names=None if problem.names is None else list(map(str, problem.names)),
+        minimize=bool(problem.minimize),
+        optimum=_number(problem.optimum),
+        bound=_number(problem.bound),
+    )
 
 
 def _of_reference(name: str, problem: Problem, run: Run) -> Run:
@@ -150,7 +159,7 @@ def _with_search(run: Run, problem: Problem, search: Result | Trace) -> Run:
         hit = next((count for count, value in history if sign * value >= enough), None)
     return replace(
         run,
-        optimum=run.optimum if hit is None else _number(target),  # a bound that is met is optimal
+        optimum=run.optimum if hit is None else _number(target),
         stop_reason="converged" if search.stop_reason == "callback" else str(search.stop_reason),
         evaluations=search.evaluations,
         best_fitness=history[-1][1] if history else None,

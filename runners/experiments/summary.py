@@ -29,8 +29,10 @@ class Summary:
     learner: str
     runs: int
     errors: int
+    attempts: int
+    """How many runs had an instance whose optimum is known."""
     successes: int | None
-    """How many runs saw the optimum."""
+    """How many of those saw it."""
     success_interval: Interval | None
     """Wilson's interval for the success rate."""
     ert: float | None
@@ -74,24 +76,30 @@ def summarise(runs: Iterable[Run]) -> list[Summary]:
 
 
 def _summary(runs: Sequence[Run], leader: Sequence[Run], *, optimum_known: bool) -> Summary:
-    successes = sum(run.evaluations_to_optimum is not None for run in runs)
-    wilson = stats.binomtest(successes, len(runs)).proportion_ci(CONFIDENCE, method="wilson")
+    attempts = [run for run in runs if optimum_known and run.has_goal]
+    successes = sum(run.evaluations_to_optimum is not None for run in attempts)
     contested = any(run.best_fitness is not None for run in leader)
     return Summary(
         problem=runs[0].problem,
         learner=runs[0].learner,
         runs=len(runs),
         errors=sum(run.error is not None for run in runs),
-        successes=successes if optimum_known else None,
-        success_interval=(float(wilson.low), float(wilson.high)) if optimum_known else None,
-        ert=float(_ert(*_costs(runs))) if optimum_known else None,
-        ert_interval=_ert_interval(runs) if successes and len(runs) > 1 else None,
+        attempts=len(attempts),
+        successes=successes if attempts else None,
+        success_interval=_wilson(successes, len(attempts)) if attempts else None,
+        ert=float(_ert(*_costs(attempts))) if attempts else None,
+        ert_interval=_ert_interval(attempts) if successes and len(attempts) > 1 else None,
         best_fitness=_median(run.best_fitness for run in runs),
         scores=Scores(*map(_median, zip(*(run.scores for run in runs), strict=True))),
         seconds=_median(run.seconds for run in runs),
         leads=contested and runs is leader,
         p_value=_sign_test(runs, leader) if contested and runs is not leader else None,
     )
+
+
+def _wilson(successes: int, attempts: int) -> Interval:
+    low, high = stats.binomtest(successes, attempts).proportion_ci(CONFIDENCE, method="wilson")
+    return float(low), float(high)
 
 
 def _costs(runs: Sequence[Run]) -> tuple[Floats, Floats]:
@@ -130,7 +138,8 @@ def _cost(run: Run) -> float:
 def _rank(runs: Sequence[Run]) -> tuple[bool, float, float]:
     """`known` is told the answer, so it is a ceiling and no rival."""
     is_told = runs[0].settings.learner.partition(":")[0] == "known"
-    return is_told, float(_ert(*_costs(runs))), float(np.median([_cost(run) for run in runs]))
+    attempts = [run for run in runs if run.has_goal] or runs
+    return is_told, float(_ert(*_costs(attempts))), float(np.median([_cost(run) for run in runs]))
 
 
 def _sign_test(runs: Sequence[Run], others: Sequence[Run]) -> float | None:

@@ -51,7 +51,7 @@ def _share(value: float | None) -> str:
     """Two decimals, of which 1.00 is kept for a score that is perfect."""
     if value is not None and 0.99 < value < 1 - 1e-9:
         value = 0.99
-    return _number(value, "z.2f" if value is None or value > -100 else ".0e")
+    return _number(value, "z.2f" if value is None or value > -10 else ".3g")
 
 
 def _shares(precision: float | None, recall: float | None) -> str:
@@ -68,7 +68,7 @@ def _p_value(row: Summary) -> str:
 
 COLUMNS: dict[str, Callable[[Summary], str]] = {
     "Learner": lambda s: s.learner,
-    "Solved": lambda s: UNKNOWN if s.successes is None else f"{s.successes}/{s.runs}",
+    "Solved": lambda s: UNKNOWN if s.successes is None else f"{s.successes}/{s.attempts}",
     "Rate, 95%": lambda s: _interval(s.success_interval, ".0%"),
     "ERT": lambda s: _number(s.ert, ",.0f"),
     "ERT, 95%": lambda s: _interval(s.ert_interval, ",.0f"),
@@ -87,7 +87,7 @@ TERMINAL_COLUMNS = ("Learner", "Solved", "ERT", "ERT, 95%", "p", "Best", "Hypere
 
 LEGEND = (
     "ERT: expected evaluations to the optimum, failures included. p: sign test against\n"
-    "the leader. Best, precision (P) and recall (R) are medians over the seeds."
+    "the leader (never `known`). Best, precision (P) and recall (R) are medians."
 )
 
 

@@ -19,6 +19,9 @@ GRID_POINTS = 200
 MARGIN = 1.25
 """The factor by which an axis of evaluations reaches past its data."""
 
+LEAD_IN = 2
+"""Scores are shown from this factor before the first true edge is found."""
+
 SCORE_TITLES = {
     "edge_precision": "Edge precision",
     "edge_recall": "Edge recall",
@@ -40,8 +43,8 @@ def convergence(runs: Sequence[Run], looks: Looks) -> Figure | None:
     figure, panels = with_panels(1 + some_known, 3.2, {name: looks[name] for name in learners})
     for name, own in learners.items():
         _band(panels[0], own, _gaps if all_known else lambda run: run.history, looks[name])
-        if some_known:
-            _solved(panels[1], by_learner(runs)[name], looks[name])
+        if some_known and (attempts := [r for r in runs if r.learner == name and r.has_goal]):
+            _solved(panels[1], attempts, looks[name])
     direction = "lowest" if runs[0].minimize else "highest"
     panels[0].set_title("Distance from the optimum" if all_known else f"The {direction} value seen")
     for ax in panels:
@@ -56,12 +59,14 @@ def structure(runs: Sequence[Run], looks: Looks) -> Figure | None:
         return None
     figure, panels = with_panels(len(SCORE_TITLES), 2.5, {name: looks[name] for name in learners})
     scored = [run for own in learners.values() for run in own]
+    firsts = [count for run in scored for count, s in run.checkpoints if s.edge_recall]
+    start = min(firsts, default=LEAD_IN) / LEAD_IN
     for ax, (score, title) in zip(panels, SCORE_TITLES.items(), strict=True):
         for name, own in learners.items():
             _band(ax, own, _score_steps(score), looks[name])
         ax.set(title=title, ylim=(-0.05, 1.05))
         ax.tick_params(labelleft=ax is panels[0])
-        _evaluations_axis(ax, min(run.checkpoints[0][0] for run in scored), scored)
+        _evaluations_axis(ax, start, scored)
     return figure
 
 
@@ -134,6 +139,6 @@ def _longest(runs: Sequence[Run]) -> int:
     return max(run.evaluations or 1 for run in runs)
 
 
-def _evaluations_axis(ax: Axes, first: int, runs: Sequence[Run]) -> None:
+def _evaluations_axis(ax: Axes, first: float, runs: Sequence[Run]) -> None:
     ax.set(xlabel="evaluations", xlim=(first, MARGIN * _longest(runs)))
     logarithmic(ax, "x")

@@ -14,7 +14,7 @@ from runners.plots.hypergraph import FALSE, FOUND, MARGIN, MISSED, draw_hypergra
 from runners.report.style import WIDTH, Look, wrapped
 
 LARGE = 100
-"""With more variables than this, a row has only two panels."""
+"""With more variables than this, a row has at most three panels, not four."""
 
 TITLE_HEIGHT = 0.55
 """In inches."""
@@ -33,15 +33,15 @@ def hypergraphs(runs: Sequence[Run]) -> Figure | None:
     shown = [run for run in drawable if run.seed == seed]
     if not any(run.hyperedges or run.true_hyperedges for run in shown):
         return None
-    n, true_edges = shown[0].n or 0, shown[0].true_hyperedges
-    panels = [(run.learner, _counts(run), _model(n, run.hyperedges or ())) for run in shown]
-    truth = None if true_edges is None else _model(n, true_edges)
+    true_edges = shown[0].true_hyperedges
+    panels = [(run.learner, _counts(run), _model(run, run.hyperedges or ())) for run in shown]
+    truth = None if true_edges is None else _model(shown[0], true_edges)
     if truth is not None:
         panels.insert(0, (f"The truth, seed {seed}", f"{len(truth.terms):,} hyperedges", truth))
     positions = layout(panels[0][2])
 
-    columns = 2 if n > LARGE else 3 if len(panels) in (3, 5, 6, 9) else min(len(panels), 4)
-    rows = -(-len(panels) // columns)
+    rows = -(-len(panels) // (3 if len(positions) > LARGE else 4))
+    columns = -(-len(panels) // rows)
     width, height = np.ptp(positions, axis=0) + 2 * MARGIN
     row_height = min(WIDTH / max(columns, 2) * height / width, WIDTH / 2) + TITLE_HEIGHT
     figure = Figure(figsize=(WIDTH, rows * row_height + 0.3), layout="constrained")
@@ -60,8 +60,8 @@ def hypergraphs(runs: Sequence[Run]) -> Figure | None:
     return figure
 
 
-def _model(n: int, edges: Iterable[Edge]) -> WalshModel:
-    return WalshModel(n, dict.fromkeys(edges, 1.0))
+def _model(run: Run, edges: Iterable[Edge]) -> WalshModel:
+    return WalshModel(run.n or 0, dict.fromkeys(edges, 1.0), names=run.names)
 
 
 def _counts(run: Run) -> str:

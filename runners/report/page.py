@@ -26,7 +26,7 @@ CAPTIONS = {
     "scaling": "Scaling with n. A size that no run solved has no expected running time.",
 }
 
-PICTURE_DPI = 190
+PICTURE_DPI = 220
 """Hypergraphs go into the page as pixels, since thousands of shapes make a browser slow."""
 
 
@@ -129,10 +129,10 @@ def _saved(folder: Path, kind: str, label: str, figure: Figure) -> Picture:
     figure.set_layout_engine("none")  # laid out once is enough, and it is most of the time
     image = BytesIO()
     if kind == "hypergraphs":
-        figure.savefig(image, format="png", dpi=PICTURE_DPI)
+        figure.savefig(image, format="webp", dpi=PICTURE_DPI, pil_kwargs={"quality": 85})
     else:
         figure.savefig(image, format="svg", metadata={"Date": None})
-    media = "png" if kind == "hypergraphs" else "svg+xml"
+    media = "webp" if kind == "hypergraphs" else "svg+xml"
     source = f"data:image/{media};base64,{b64encode(image.getvalue()).decode()}"
     return Picture(source, CAPTIONS[kind], pdf)
 

@@ -32,6 +32,12 @@ def test_expected_running_time_charges_the_failures(runs_of, make_run):
     assert row.success_interval == pytest.approx((0.15, 0.85), abs=0.001)
 
 
+def test_an_instance_of_unknown_optimum_is_no_failure(runs_of, make_run):
+    unknown = make_run("a", 2, n=50, evaluations=600, best_fitness=11.0)
+    (row,) = summarise([*runs_of("a", [100, 300]), unknown])
+    assert (row.runs, row.attempts, row.successes, row.ert) == (3, 2, 2, 200)
+
+
 def test_the_sign_test_is_paired_by_seed_against_the_leader(runs_of):
     _, quick, slow, never = summarise(
         runs_of("known", [1] * 6)
