@@ -63,8 +63,11 @@ class Regression:
         scaled = (self.residual / (self._noise * np.sqrt(self._freedom))).astype(np.float32)
         columns = self._columns_of(subsets)
         products = columns @ (self._spins * scaled[:, None])
-        # In a table a variable may be nearly constant, which leaves a product less room to vary.
+        # In a table a variable may be nearly constant, which leaves little that is new in its
+        # product with a fitted term.
         variances = np.outer(1 - columns.mean(axis=1) ** 2, 1 - self._spins.mean(axis=0) ** 2)
+        fitted = set(self.terms)
+        variances[[subset not in fitted for subset in subsets]] = 1
         signals: Floats = products / np.sqrt(np.maximum(variances, ALIASED), dtype=np.float64)
         return signals
 

@@ -25,7 +25,7 @@ FOLDS = 5
 ENOUGH_PREDICTIONS = 2000
 """It stops early once it has predicted this many rows."""
 
-STEPS = 30
+STEPS = 12
 """No more points will come, so growth gets more steps than in a run."""
 
 
@@ -101,13 +101,18 @@ def fit_table(
 
 
 def _grow(points: Bits, values: Floats) -> tuple[WalshModel, dict[Edge, Reason]]:
-    graph = Hypergraph(points.shape[1])
-    singles = [single for single in graph.singles if np.ptp(points[:, single])]
-    if len(points) < POINTS_PER_VARIABLE * len(singles):
+    varied = np.flatnonzero(np.ptp(points, axis=0)).tolist()
+    singles: list[Edge] = [(variable,) for variable in varied]
+    if not varied or len(points) < POINTS_PER_VARIABLE * len(varied):
         return ridge_model(points, values, singles), {}
-    graph.grow(points, [values], steps=STEPS)
-    model = fit_model(points, values, [*singles, *graph.admitted_at])
-    return model, {edge: why for edge, why in graph.reasons.items() if edge in model.terms}
+    graph = Hypergraph(len(varied))  # a constant column would make copies of every edge
+    graph.grow(points[:, varied], [values], steps=STEPS)
+    reasons = {}
+    for edge in graph.admitted_at:
+        partial, variable = graph.reasons[edge]
+        reason = Reason(tuple(varied[v] for v in partial), varied[variable])
+        reasons[tuple(varied[v] for v in edge)] = reason
+    return fit_model(points, values, [*singles, *reasons]), reasons
 
 
 def _cross_predict(points: Bits, values: Floats) -> Floats:
