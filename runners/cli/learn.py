@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import click
@@ -136,7 +137,7 @@ def _explanations(reasons: Mapping[Edge, Reason], names: Sequence[str] | None) -
         lines.append(f"{largest}: {partial} was partial, and {last} completed it")
         if others:
             lines.append(f"  with it came {', '.join(others)}")
-    return lines or ["this learner recorded no reasons"]
+    return lines or ["no reasons were recorded"]
 
 
 def _learn_table(spec: str, source: dict[str, Any], search: dict[str, Any], view: View) -> None:
@@ -165,4 +166,4 @@ def _learn_table(spec: str, source: dict[str, Any], search: dict[str, Any], view
         "r2": model.r2,
         "promising": [{"x": x, "predicted": value} for x, value in promising],
     }
-    view.show(spec, fields, model, table.names, model.reasons)
+    view.show(Path(spec).name, fields, model, table.names, model.reasons)

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from eda.walsh.subset import Probe
-from runners.plots.hypergraph import INK, NEGATIVE, POSITIVE
+from runners.plots.marks import INK, NEGATIVE, POSITIVE
 
 COLOURS = {"yes": POSITIVE.colour, "partial": NEGATIVE.colour, "no": "#aab3bb"}
 

@@ -7,54 +7,38 @@ of 5 bits would be 16 regions.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.patheffects import withStroke
-from scipy.spatial import ConvexHull
 
 from eda.arrays import Edge, Floats
 from eda.walsh.model import WalshModel
+from runners.plots.marks import (
+    FALSE,
+    FOUND,
+    INK,
+    MARGIN,
+    MISSED,
+    NEGATIVE,
+    POSITIVE,
+    Style,
+    draw_pairs,
+    draw_regions,
+    draw_variables,
+    frame,
+)
 from runners.plots.placement import place
 
-
-class Style(NamedTuple):
-    """How one kind of edge looks. The colours stay apart for colour-blind readers."""
-
-    label: str
-    colour: str
-    dashes: str = "solid"
-    emphasis: float = 1.0
-
-
-POSITIVE = Style("positive", "#2a78b5")
-NEGATIVE = Style("negative", "#e0802b")
-FOUND = Style("found", "#6f93b0")
-MISSED = Style("missed", "#e69f00", "dashed", emphasis=1.6)
-FALSE = Style("false", "#c2185b", emphasis=1.6)
-INK = "#25313c"
-
-# Lengths are in units of the layout, where neighbours are about 1 apart.
-NODE_RADIUS = 0.22
-REGION_RADIUS = 0.36
-MARGIN = 0.7
-LINE_WIDTH = 0.06
-
-SMALLEST_FONT, LARGEST_FONT = 3.5, 11.0
-"""In points. Labels that would have to be smaller are left out."""
-
-LONGEST_NAME = 18
 MAX_DRAWN = 4000
 """The most terms of one kind that are drawn: the strongest."""
 
-CIRCLE = np.exp(2j * np.pi * np.arange(32) / 32).view(np.float64).reshape(-1, 2)
+TANGLED = 4
+"""The crowding past which single edges can no longer be followed by eye."""
 
 
 def layout(model: WalshModel) -> Floats:
@@ -69,13 +53,21 @@ def hypergraph_figure(
     names: Sequence[str] | None = None,
     title: str | None = None,
 ) -> Figure:
-    """A figure of a size that suits the model, ready for `savefig`."""
+    """A figure of a size that suits the model, ready for `savefig`.
+
+    Of a tangled model alone, as measured data give, only the strongest interactions are drawn.
+    """
+    lines = [title] if title else []
+    if truth is None and (part := _untangled(model)) != model:
+        shown, total = len(_interactions(part)), len(_interactions(model))
+        lines.append(f"the strongest {shown:,} of {total:,} interactions")
+        model = part
     positions = layout(model if truth is None else truth)
     extent = np.ptp(positions, axis=0) + 2 * MARGIN
     width, height = extent * min(0.75, 13 / extent.max())  # in inches
     figure = Figure(figsize=(max(width, 6.0), height + 1.0), dpi=170, layout="constrained")
     ax = figure.add_subplot()
-    ax.set_title(title or "", color=INK, parse_math=False)
+    ax.set_title("\n".join(lines), color=INK, parse_math=False)
     draw_hypergraph(ax, model, truth=truth, names=names, positions=positions)
     return figure
 
@@ -92,7 +84,7 @@ def draw_hypergraph(
     """Draw a model. Edges are coloured by sign or, given the truth, as found, missed or false."""
     if positions is None:
         positions = layout(model if truth is None else truth)
-    scale = _frame(ax, positions)
+    scale = frame(ax, positions)
     kinds = _by_sign(model) if truth is None else _against(model, truth)
     drawn = {style: _strongest(terms) for style, terms in kinds.items()}
     if truth is None:  # a region stands for the edges inside it, whatever their sign
@@ -102,20 +94,34 @@ def draw_hypergraph(
     strongest = max((size for terms in drawn.values() for size in terms.values()), default=1.0)
     for style, terms in drawn.items():
         rivals = outermost if truth is None else outermost & terms.keys()
-        crowding = max(1.0, sum(map(len, rivals)) / (2 * model.n))
+        crowding = _crowding(rivals, model.n)
         # A mistake stands out however small its coefficient.
         weights = {e: 1.0 if style.emphasis > 1 else size / strongest for e, size in terms.items()}
         regions = {e: weights[e] for e in terms if len(e) > 2 and e in outermost}
         pairs: dict[Edge, float] = {e: weights[e] for e in terms if len(e) == 2}
-        _draw_regions(ax, positions, regions, style, scale, crowding)
-        _draw_pairs(ax, positions, pairs, style, scale, crowding)
-    _draw_variables(ax, positions, model, names or model.names, scale)
+        draw_regions(ax, positions, regions, style, scale, crowding)
+        draw_pairs(ax, positions, pairs, style, scale, crowding)
+    draw_variables(ax, positions, model, names or model.names, scale)
     if legend:
         _draw_legend(ax, kinds)
 
 
 def _interactions(model: WalshModel) -> dict[Edge, float]:
     return {edge: value for edge, value in model.terms.items() if len(edge) > 1 and value}
+
+
+def _crowding(outermost: Iterable[Edge], n: int) -> float:
+    """1 while the average variable is in two edges at most. Past that, edges are drawn fainter."""
+    return max(1.0, sum(map(len, outermost)) / (2 * n))
+
+
+def _untangled(model: WalshModel) -> WalshModel:
+    """The model or, if it is a tangle, its n strongest interactions and any that tie with them."""
+    if _crowding(_maximal(_interactions(model)), model.n) <= TANGLED:
+        return model
+    weakest = abs(model.strongest(model.n)[-1][1])
+    terms = {e: c for e, c in model.terms.items() if len(e) == 1 or abs(c) >= weakest}
+    return WalshModel(model.n, terms, model.constant, names=model.names)
 
 
 def _by_sign(model: WalshModel) -> dict[Style, dict[Edge, float]]:
@@ -151,107 +157,6 @@ def _maximal(edges: Iterable[Edge]) -> list[Edge]:
                 holders[variable].add(len(kept))
             kept.append(edge)
     return kept
-
-
-def _frame(ax: Axes, positions: Floats) -> float:
-    """Fit the axes to the layout, and return how many points one unit then takes."""
-    low, high = positions.min(axis=0) - MARGIN, positions.max(axis=0) + MARGIN
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-    ax.set_axis_off()
-    pixels = np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size)
-    return float((pixels / (high - low)).min() * 72 / ax.figure.dpi)
-
-
-def _draw_regions(
-    ax: Axes,
-    positions: Floats,
-    weights: Mapping[Edge, float],
-    style: Style,
-    scale: float,
-    crowding: float,
-) -> None:
-    """Shade each edge's hull. Spokes show its members, since a hull may cover others too."""
-    outlines, spokes = [], []
-    for edge in weights:
-        members = positions[list(edge)]
-        around = (members[:, None] + REGION_RADIUS * CIRCLE).reshape(-1, 2)
-        hull = ConvexHull(around)
-        outlines.append(around[hull.vertices])
-        covered = (positions @ hull.equations[:, :2].T + hull.equations[:, 2] < 0).all(axis=1)
-        if covered.sum() > len(edge) and crowding == 1:
-            spokes += [(members.mean(axis=0), member) for member in members]
-    strengths = [0.3 + 0.7 * weight for weight in weights.values()]
-    width = min(1.2, 0.025 * scale) * style.emphasis
-    regions = PolyCollection(
-        outlines,
-        facecolors=[to_rgba(style.colour, 0.16 * each / crowding**1.5) for each in strengths],
-        edgecolors=[to_rgba(style.colour, 0.9 * each / crowding**0.8) for each in strengths],
-        linewidths=width,
-        linestyles=style.dashes,
-        zorder=style.emphasis,
-    )
-    ax.add_collection(regions, autolim=False)
-    lines = LineCollection(spokes, colors=style.colour, linewidths=width, linestyles="dotted")
-    ax.add_collection(lines, autolim=False)
-
-
-def _draw_pairs(
-    ax: Axes,
-    positions: Floats,
-    weights: Mapping[Edge, float],
-    style: Style,
-    scale: float,
-    crowding: float,
-) -> None:
-    widest = min(2.6, LINE_WIDTH * scale) * style.emphasis / crowding**0.25
-    lines = LineCollection(
-        [positions[list(edge)] for edge in weights],
-        colors=to_rgba(style.colour, 0.9 / crowding**0.5),
-        linewidths=[widest * (0.2 + 0.8 * weight) for weight in weights.values()] or widest,
-        linestyles=style.dashes,
-        zorder=1 + style.emphasis,
-    )
-    ax.add_collection(lines, autolim=False)
-
-
-def _draw_variables(
-    ax: Axes, positions: Floats, model: WalshModel, names: Sequence[str] | None, scale: float
-) -> None:
-    """Numbers go inside the circles, and names under them."""
-    filled = [bool(model.terms.get((variable,))) for variable in range(model.n)]
-    diameter = 2 * NODE_RADIUS * (1.0 if names is None else 0.6)
-    circles = EllipseCollection(
-        diameter,
-        diameter,
-        0.0,
-        units="xy",
-        offsets=positions,
-        offset_transform=ax.transData,
-        facecolors=[INK if own_term else "white" for own_term in filled],
-        edgecolors=INK,
-        linewidths=min(1.0, 0.025 * scale),
-        zorder=3,
-    )
-    ax.add_collection(circles, autolim=False)
-    labels = [_shortened(str(label)) for label in names or range(model.n)]
-    if names is None:
-        size = min(LARGEST_FONT, 1.3 * diameter * scale / max(2, len(labels[-1])))
-    else:
-        size = min(LARGEST_FONT, 1.6 * scale / max(5, np.percentile(list(map(len, labels)), 80)))
-    if size < SMALLEST_FONT:
-        return
-    halo = [withStroke(linewidth=size / 4, foreground="white")]
-    for label, (x, y), own_term in zip(labels, positions, filled, strict=True):
-        text = ax.text(x, y, label, size=size, ha="center", color=INK, zorder=4, parse_math=False)
-        if names is None:
-            text.set(va="center_baseline", color="white" if own_term else INK)
-        else:
-            text.set(y=y - 0.7 * diameter, va="top", path_effects=halo)
-
-
-def _shortened(name: str) -> str:
-    half = LONGEST_NAME // 2
-    return name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def _draw_legend(ax: Axes, kinds: Mapping[Style, Mapping[Edge, float]]) -> None:

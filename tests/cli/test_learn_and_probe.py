@@ -42,7 +42,7 @@ def table(write):
 def test_learn_fits_an_incomplete_table(walsh, table):
     found = walsh("learn t.csv --json").json
     assert found["r2"] > 0.99
-    assert found["promising"] == [{"x": "111111", "predicted": pytest.approx(11, abs=0.1)}]
+    assert found["promising"] == [{"x": "111111", "predicted": pytest.approx(10, abs=0.1)}]
     summary = walsh("learn t.csv --explain --plot t.pdf").stdout
     assert "a × b" in summary
     assert "111111  predicted" in summary

@@ -1,4 +1,5 @@
 from io import BytesIO
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -7,7 +8,8 @@ from scipy.spatial.distance import pdist
 
 import problems
 from eda import WalshModel
-from runners.plots.hypergraph import NODE_RADIUS, hypergraph_figure, layout
+from runners.plots.hypergraph import hypergraph_figure, layout
+from runners.plots.marks import NODE_RADIUS
 
 
 def drawn(model, **options):
@@ -49,6 +51,12 @@ def test_missed_and_false_edges_are_marked_even_inside_a_found_one():
     labels = [text.get_text() for text in ax.get_legend().get_texts()]
     assert labels[:3] == ["1 found", "2 missed", "1 false"]
     assert regions(ax) == [1, 1, 1]
+
+
+def test_a_tangle_is_cut_to_its_strongest_terms_and_says_so():
+    terms = {edge: 1.0 + rank for rank, edge in enumerate(combinations(range(8), 3))}
+    ax = drawn(WalshModel(8, terms))
+    assert (ax.get_title(), sum(regions(ax))) == ("the strongest 8 of 56 interactions", 8)
 
 
 def test_names_stay_text():
