@@ -1,11 +1,5 @@
-"""The default learner."""
+"""The default learner: growth from partial signals, with evaluations shared between subsets."""
 
-from eda.search.protocol import Context, Structure
+from eda.learners.subset_walsh.learner import SubsetWalsh
 
-
-class SubsetWalsh:
-    """Growth from partial signals."""
-
-    def learn(self, context: Context) -> Structure:
-        """Do one generation's learning."""
-        return Structure()
+__all__ = ["SubsetWalsh"]

@@ -1,0 +1,66 @@
+"""Exact growth, cut into the generations of the EDA."""
+
+import numpy as np
+
+from eda.learners.subset_walsh.climb import Climb
+from eda.learners.subset_walsh.flips import FlipModel
+from eda.learners.subset_walsh.frontier import Frontier
+from eda.learners.subset_walsh.growth import Growth
+from eda.learners.subset_walsh.lanes import Lanes
+from eda.learners.subset_walsh.residuals import Residuals
+from eda.search.protocol import Context, Probing, Structure
+
+GENERATION = 0.15
+"""The model is sampled each time the archive has grown by this share, or by n/2 if that is more."""
+
+REVISIT = 0.35
+"""At most this share of the evaluations goes to ranking the variables that wait."""
+
+
+class ExactGrowth:
+    """Learns a model that reproduces every value, anchored where a climb ended."""
+
+    def __init__(self, context: Context, climb: Climb) -> None:
+        self._climb = climb
+        self._model = FlipModel(climb.point, climb.value)
+        self._residuals = Residuals(context, self._model)
+        for variable in np.flatnonzero(np.isfinite(climb.effects)).tolist():
+            self._residuals.revise((variable,), float(climb.effects[variable]))
+        self._frontier = Frontier(Growth(self._residuals, climb.effects), climb.effects)
+        self._lanes = Lanes(context.batch_size, self._frontier.next_task)
+        self._ranked_at = len(context.archive)
+        self._settled = False
+
+    def learn(self, context: Context) -> Probing[Structure]:
+        """Take in the mispredicted samples, and grow until it is time to sample again."""
+        archive, self._settled = context.archive, False
+        for row in context.surprises:
+            self._residuals.record(row, archive.points(row) ^ self._model.anchor)
+        if context.optimising:
+            yield from self._rank_waiting(context)
+        until = len(archive) + max(context.n / 2, len(archive) * GENERATION)
+        while len(archive) < until and not self._settled:
+            if batch := self._lanes.next_batch():
+                yield batch
+            self._settled = batch is None
+        return self.snapshot()
+
+    def snapshot(self) -> Structure:
+        """The model so far, in Walsh terms."""
+        residuals, model = self._residuals, self._model
+        return Structure(
+            model=model.to_walsh(residuals.tolerance(0)),
+            exact=True,
+            tolerance=residuals.rounding * 2 * (16 + len(model.anchor) + len(model.terms)),
+            settled=self._settled,
+            reasons=model.reasons,
+        )
+
+    def _rank_waiting(self, context: Context) -> Probing[None]:
+        """See which waiting variables the best point has loosened. The others may never matter."""
+        waiting, climb = self._frontier.waiting, self._climb
+        if 0 < len(waiting) < REVISIT * (len(context.archive) - self._ranked_at):
+            yield from climb.sweep(context.rng.permutation(waiting))
+            moved = climb.point != self._model.anchor
+            self._frontier.rank(np.where(moved, -1.0, np.abs(climb.effects)))
+            self._ranked_at = len(context.archive)

@@ -1,0 +1,124 @@
+"""The residual, f minus the model: evaluating it, and moving what it shows into the model.
+
+Known edges do not show in it, so a point where it is not zero is a partial signal.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import isfinite, nan
+
+import numpy as np
+
+from eda.arrays import Bits, Edge, Indices
+from eda.learners.subset_walsh.flips import FlipModel
+from eda.learners.subset_walsh.lanes import Task
+from eda.learners.subset_walsh.window import Window, error_bound
+from eda.search.protocol import Context
+
+WINDOW, WINDOW_PER_LANE = 256, 32
+"""How many recent points serve as evidence: those of the last few variables of every lane."""
+
+STAND_INS = 4
+"""How many neighbours of a failed point are tried in its place."""
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+class Residuals:
+    """Evaluates sets of flips against the model. A residual within rounding reads exactly 0."""
+
+    def __init__(self, context: Context, model: FlipModel) -> None:
+        self.context, self.model = context, model
+        self.window = Window(context.n, WINDOW + WINDOW_PER_LANE * context.batch_size)
+        self.rounding = EPSILON * abs(model.base)
+        """How far a single value of f may be off."""
+        self.cancels = False
+        """Whether a point has looked clean only because unknown terms cancelled there."""
+        self.measured: dict[Edge, float] = {}
+        """f(T) - f(anchor) for the sets T whose coefficient rests on their own point."""
+        self._measured_with: defaultdict[int, list[Edge]] = defaultdict(list)
+
+    def tolerance(self, order: int) -> float:
+        """The largest coefficient of this order that is only rounding."""
+        return self.rounding * (4.0 + 2**order)
+
+    def flips_of(self, variables: Sequence[int] | Indices) -> Bits:
+        """A set of variables as a 0/1 vector."""
+        flips = np.zeros(self.context.n, dtype=np.uint8)
+        flips.put(variables, 1)
+        return flips
+
+    def at(self, flips: Bits, phase: str) -> Task[float]:
+        """The residual at a point, or NaN if it cannot be had.
+
+        A failed point is replaced by one with a further flip, whose own effect the model knows.
+        """
+        residual = self.record((yield from self._row(flips, phase)), flips)
+        for _ in range(STAND_INS):
+            if isfinite(residual) or not len(spare := np.flatnonzero(self.window.frontier > flips)):
+                break
+            stand_in = flips | self.flips_of(self.context.rng.choice(spare, 1))
+            residual = self.record((yield from self._row(stand_in, phase)), stand_in)
+        return residual
+
+    def shows(self, flips: Bits, phase: str) -> Task[bool]:
+        """Whether a point is a signal."""
+        return abs((yield from self.at(flips, phase))) > 0
+
+    def rise(self, edge: Edge, phase: str) -> Task[float]:
+        """f(T) - f(anchor), whatever the model says; NaN if the point fails."""
+        row = yield from self._row(self.flips_of(edge), phase)
+        value = float(self.context.archive.values[row])
+        return value - self.model.base if isfinite(value) else nan
+
+    def record(self, row: int, flips: Bits) -> float:
+        """Take an archive row as evidence, and return its residual."""
+        value = float(self.context.archive.values[row])
+        if not isfinite(value):
+            return nan
+        self.rounding = max(self.rounding, EPSILON * abs(value))
+        prediction, even, odd = self.model.predict(flips)
+        residual = (value - self.model.base) - prediction
+        counts = (int(np.count_nonzero(flips)), even, odd)
+        self.window.add(row, flips, residual, counts)
+        return residual if abs(residual) > self.rounding * error_bound(*counts) else 0.0
+
+    def signals(self, variable: int | None = None) -> Indices:
+        """The window's slots with a signal of this variable, or of the frontier alone."""
+        return self.window.signals(variable, self.rounding)
+
+    def measure(self, edge: Edge, phase: str) -> Task[bool]:
+        """Set an edge's coefficient from its own point. Returns whether it changed."""
+        before = self.model.terms.get(edge, 0.0)
+        if abs(residual := (yield from self.at(self.flips_of(edge), phase))) > 0:
+            self.revise(edge, self.model.terms.get(edge, 0.0) + residual)
+        if edge not in self.measured and isfinite(rise := (yield from self.rise(edge, phase))):
+            self.measured[edge] = rise
+            for variable in edge:
+                self._measured_with[variable].append(edge)
+        return self.model.terms.get(edge, 0.0) != before
+
+    def revise(self, edge: Edge, coefficient: float) -> None:
+        """Change a coefficient, and those measured earlier that had absorbed its error."""
+        self._set(edge, coefficient)
+        candidates = min((self._measured_with[variable] for variable in edge), key=len)
+        for larger in sorted(filter(set(edge).issubset, candidates), key=len):
+            error = self.measured[larger] - self.model.predict(self.flips_of(larger))[0]
+            if abs(error) > self.tolerance(len(larger)):
+                self._set(larger, self.model.terms.get(larger, 0.0) + error)
+
+    def _set(self, edge: Edge, coefficient: float) -> None:
+        if abs(coefficient) <= self.tolerance(len(edge)):
+            coefficient = 0.0
+        old = self.model.terms.get(edge, 0.0)
+        self.model.set(edge, coefficient)
+        added = bool(coefficient) - bool(old)
+        revealed = self.window.subtract(edge, coefficient - old, added, self.rounding)
+        self.cancels |= revealed and len(edge) > 1
+
+    def _row(self, flips: Bits, phase: str) -> Task[int]:
+        point, archive = self.model.anchor ^ flips, self.context.archive
+        if not (rows := archive.rows_of(point)):
+            yield point, phase
+            rows = archive.rows_of(point)
+        return rows[0]
