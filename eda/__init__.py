@@ -8,9 +8,9 @@ if TYPE_CHECKING:
     from eda.api import maximize as maximize
     from eda.api import minimize as minimize
     from eda.evaluation.evaluator import EvaluationError as EvaluationError
+    from eda.group_l1.any_loss import group_l1_path as group_l1_path
+    from eda.group_l1.any_loss import minimize_group_l1 as minimize_group_l1
     from eda.group_l1.lasso import GroupLasso as GroupLasso
-    from eda.group_l1.solver import group_l1_path as group_l1_path
-    from eda.group_l1.solver import minimize_group_l1 as minimize_group_l1
     from eda.ioh_bridge import IOHAlgorithm as IOHAlgorithm
     from eda.learners.statistical.table import fit_table as fit_table
     from eda.optimizer import Optimizer as Optimizer
@@ -40,11 +40,11 @@ _HOMES = {
     "Structure": "eda.search.protocol",
     "WalshModel": "eda.walsh.model",
     "anneal": "eda.sampling.anneal",
-    "group_l1_path": "eda.group_l1.solver",
+    "group_l1_path": "eda.group_l1.any_loss",
     "learn_structure": "eda.api",
     "maximize": "eda.api",
     "minimize": "eda.api",
-    "minimize_group_l1": "eda.group_l1.solver",
+    "minimize_group_l1": "eda.group_l1.any_loss",
     "subset_walsh": "eda.walsh.subset",
     "walsh_transform": "eda.walsh.subset",
 }

@@ -2,24 +2,33 @@
 
 import numpy as np
 from scipy.linalg import orth
+from scipy.sparse import csr_array
 
 from eda.arrays import Flags, Floats
+from eda.group_l1.newton import newton_descent
 from eda.group_l1.path import warn_unconverged
 from eda.group_l1.penalty import GroupPenalty
+from eda.group_l1.screening import Screen
 from eda.group_l1.sweeps import sweep_euclidean, sweep_maximum
 
 EXTRAPOLATE_EVERY = 5
 """Anderson acceleration combines this many sweeps (Bertrand and Massias, 2021)."""
 
+FEWEST_SWEEPS = 30
+"""Coordinate descent gets at least this many sweeps before Newton's method is tried."""
+
 FEWEST_NEW_GROUPS = 50
 """The working set takes in this many groups at a time, or as many as it has."""
+
+STAGE_RATIO, STAGE_TOLERANCE = 4, 0.1
+"""A far lower strength is reached in rough stages, so that few groups enter only to leave again."""
 
 ROUNDING = 1e-13
 """A violation below this share of the critical strength cannot be told from zero."""
 
 
 class LeastSquares:
-    """Minimises ‖y − Xw‖² + strength · Σ_g ‖w_g‖, each time from the solution before.
+    """Minimises ‖y − Xw‖² + strength · Σ_g ‖w_g‖, at falling strengths, each from the last.
 
     The unpenalised columns are projected out first. Under the 2-norm, which no rotation changes,
     each group is rotated so that its columns are orthogonal.
@@ -29,13 +38,9 @@ class LeastSquares:
         self.X, self.y, self.penalty = X, y, penalty
         self.iterations = 0
         """The sweeps that the last solution took."""
-        sizes = penalty.sizes
-        self._bounds = np.column_stack([penalty.starts, penalty.starts + sizes])
-        self._packed = GroupPenalty(
-            np.repeat(np.arange(len(sizes)), sizes), np.inf if penalty.by_maximum else 2, sum(sizes)
-        )
-        self._columns, self._target = X.T[penalty.members], y.copy()
-        self._columns = np.ascontiguousarray(self._columns)
+        self._bounds = np.column_stack([penalty.starts, penalty.starts + penalty.sizes])
+        self._packed = penalty.packed()
+        self._columns, self._target = np.ascontiguousarray(X.T[penalty.members]), y.copy()
         if len(penalty.free):
             basis = orth(_unit_columns(X[:, penalty.free])[0])
             self._columns -= self._columns @ basis @ basis.T
@@ -44,52 +49,69 @@ class LeastSquares:
         self._squares = np.einsum("jc,jc->j", self._columns, self._columns)
         self._weights = np.zeros(len(self._columns))
         self._residual = self._target.copy()
-        self._gradient = -2 * (self._columns @ self._residual)
+        self._screen = Screen(self._columns, self._squares, self._packed)
+        self._gradient = self._screen.full_gradient(self._residual)
         self.critical_strength = float(self._packed.dual_norms(self._gradient).max(initial=0))
         """The least strength at which every group is zero."""
+        self._strength = self.critical_strength
 
     def solve(self, strength: float, tol: float, max_iter: int) -> Floats:
         """The weights, with the optimality conditions met to `tol` times the strength."""
         self.iterations = 0
         if not strength:
             return _ordinary(self.X, self.y)
-        allowed = max(tol * strength, ROUNDING * self.critical_strength)
-        while True:
-            violations = self._packed.violations(self._weights, self._gradient, strength)
-            worst = violations.max(initial=0)
-            if worst <= allowed:
-                break
-            if self.iterations >= max_iter:
-                warn_unconverged(strength, self.iterations, worst)
-                break
-            working, complete = self._working_set(violations, strength)
-            self._descend(working, strength, allowed if complete else worst / 10, max_iter)
-            self._gradient = -2 * (self._columns @ self._residual)
+        floor = ROUNDING * self.critical_strength
+        while (stage := self._strength / STAGE_RATIO) > max(strength, floor):
+            self._converge(stage, max(STAGE_TOLERANCE * stage, floor), max_iter)
+        allowed = max(tol * strength, floor)
+        if (worst := self._converge(strength, allowed, max_iter)) > allowed:
+            warn_unconverged(strength, self.iterations, worst)
         return self._original_weights()
 
-    def _working_set(self, violations: Floats, strength: float) -> tuple[Flags, bool]:
-        """The active groups and the likeliest others, and whether that is every violator."""
+    def _converge(self, strength: float, allowed: float, max_iter: int) -> float:
+        """Descend until no violation is above `allowed`, and return the worst."""
+        self._strength = strength
+        while strength < self.critical_strength:
+            working, left_out = self._working_set(strength)
+            self._descend(working, strength, max(allowed, left_out), max_iter)
+            # Extrapolation magnifies the residual's rounding, so optimality is judged afresh.
+            self._residual = self._target - csr_array(self._weights) @ self._columns
+            self._gradient = self._screen.gradient(self._residual, self._weights, strength)
+            worst = float(self._packed.violations(self._weights, self._gradient, strength).max())
+            if worst <= allowed or self.iterations >= max_iter:
+                return worst
+        return 0.0
+
+    def _working_set(self, strength: float) -> tuple[Flags, float]:
+        """The active groups and the likeliest others, and the worst violation among the rest."""
         working = self._packed.norms(self._weights) > 0
         pulls = np.where(working, 0, self._packed.dual_norms(self._gradient))
         working[np.argsort(-pulls)[: max(FEWEST_NEW_GROUPS, working.sum())]] = True
-        return working, not violations[~working].any()
+        return working, pulls[~working].max(initial=0) - strength
 
     def _descend(self, working: Flags, strength: float, allowed: float, max_iter: int) -> None:
-        """Sweep over the working set until it has settled."""
+        """Sweep over the working set until it has settled, or is so slow that Newton takes over."""
         sweep = sweep_maximum if self.penalty.by_maximum else sweep_euclidean
-        bounds = self._bounds[working]
-        history = [np.concatenate([self._weights, self._residual])]
-        while self.iterations < max_iter:
+        bounds, history = self._bounds[working], [self._state()]
+        patience = max(FEWEST_SWEEPS, int(np.count_nonzero(self._weights)) // 2)  # Newton's cost
+        for _ in range(min(patience, max_iter - self.iterations)):
             if len(history) > EXTRAPOLATE_EVERY:
                 self._extrapolate(np.array(history), strength)
-                history = [np.concatenate([self._weights, self._residual])]
+                history = [self._state()]
             change = sweep(
                 self._columns, self._squares, bounds, strength, self._weights, self._residual
             )
             self.iterations += 1
             if change <= allowed:
                 return
-            history.append(np.concatenate([self._weights, self._residual]))
+            history.append(self._state())
+        if self.iterations < max_iter:
+            self._weights = newton_descent(
+                self._columns, self._target, self._packed, self._weights, strength
+            )
+
+    def _state(self) -> Floats:
+        return np.concatenate([self._weights, self._residual])
 
     def _extrapolate(self, history: Floats, strength: float) -> None:
         """Jump to where the last sweeps are heading, if the objective is lower there."""

@@ -1,7 +1,7 @@
 """Minimise loss(w) + strength · Σ_g ‖w_g‖ for any differentiable loss.
 
-The method is spectral proximal gradient (Wright, Nowak and Figueiredo, 2009): UGMlearn's steps
-and non-monotone line search, with the penalty's proximal step in place of its projection on cones.
+The method is ZeroFPR (Themelis, Stella and Patrinos, 2018). A proximal gradient step gives exact
+zeros and sure descent; an L-BFGS jump towards the fixed point of that step gives the speed.
 """
 
 import math
@@ -10,34 +10,28 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from eda.arrays import Floats
-from eda.group_l1.path import (
-    MAX_ITERATIONS,
-    PATH_LENGTH,
-    TOLERANCE,
-    Path,
-    check_stopping,
-    path_strengths,
-    warn_unconverged,
-)
-from eda.group_l1.penalty import GroupPenalty, checked_amount
+from eda.group_l1.path import check_stopping, warn_unconverged
+from eda.group_l1.penalty import GroupPenalty
 
 Loss = Callable[[Floats], tuple[float, Floats]]
 """Takes the weights, and returns the value and its gradient."""
 
-MEMORY, SUFFICIENT_DECREASE = 10, 1e-4
-"""A step must improve, by this share of what it promised, on the worst of this many before it."""
+MEMORY = 20
+"""How many past jumps L-BFGS learns the curvature from."""
 
-ROUNDING = 1e-14
-"""An objective that rises by less than this share of itself has not risen."""
+MARGIN = 0.05
+"""A step uses at most 1 - MARGIN of the curvature it allows; a jump keeps a fifth of that gain."""
 
-MAX_HALVINGS = 60
-"""A line search that needs more has met a wrong gradient or a jump in the loss."""
+ROUNDING = 1e-13
+"""A loss that rises by less than this share of itself has not risen."""
 
-ALIGNED, SHORT_STEPS = 0.6, 5
-"""Unless the two spectral steps are within this ratio, take the least of this many short ones."""
+STEP_HALVINGS, JUMP_HALVINGS = 60, 12
+"""A step that needs more halvings has met a wrong gradient. A jump that does is given up."""
+
+FIRST_STEP_TRIALS = 30
+"""The first step is lengthened tenfold, at most this often, until it is too long."""
 
 UNPENALISED_SCALE = 1e-3
 """With no strength to measure by, `tol` is relative to this share of the first gradient."""
@@ -55,53 +49,12 @@ class Solution(NamedTuple):
     converged: bool
 
 
-def minimize_group_l1(
-    loss: Loss,
-    start: ArrayLike,
-    *,
-    groups: ArrayLike | None = None,
-    strength: float = 1.0,
-    norm: float = 2,
-    tol: float = TOLERANCE,
-    max_iter: int = MAX_ITERATIONS,
-) -> Solution:
-    """Minimise loss(w) + strength · Σ_g ‖w_g‖ from `start`. Dropped groups are exactly zero.
+class Point(NamedTuple):
+    """Weights, with the loss and its gradient there. Outside the domain the loss is infinite."""
 
-    `loss(w)` returns the value and the gradient. `groups` labels each weight: a negative label is
-    unpenalised, and None gives each weight its own group. `norm` is 1, 2 or `numpy.inf`. The
-    optimality conditions hold to `tol` times the strength, or a `ConvergenceWarning` says so.
-    """
-    weights = _checked_start(start)
-    solver = Solver(loss, weights, GroupPenalty(groups, norm, len(weights)), tol, max_iter)
-    return solver.solve(checked_amount("strength", strength))
-
-
-def group_l1_path(
-    loss: Loss,
-    start: ArrayLike,
-    *,
-    groups: ArrayLike | None = None,
-    strengths: int | ArrayLike = PATH_LENGTH,
-    norm: float = 2,
-    tol: float = TOLERANCE,
-    max_iter: int = MAX_ITERATIONS,
-) -> Path:
-    """Solve as `minimize_group_l1` does at falling strengths, each from the solution before.
-
-    `strengths` lists them, or counts them: they then run from the critical strength, the least at
-    which every group is zero, down to a hundredth of it.
-    """
-    weights = _checked_start(start)
-    solver = Solver(loss, weights, GroupPenalty(groups, norm, len(weights)), tol, max_iter)
-    falling = path_strengths(strengths, solver.critical_strength())
-    return Path(falling, np.array([solver.solve(strength).weights for strength in falling]))
-
-
-def _checked_start(start: ArrayLike) -> Floats:
-    weights = np.array(start, dtype=np.float64)
-    if weights.ndim != 1 or not np.isfinite(weights).all():
-        raise ValueError("start must be a vector of finite weights, such as numpy.zeros(size)")
-    return weights
+    weights: Floats
+    value: float
+    gradient: Floats
 
 
 class Solver:
@@ -113,49 +66,47 @@ class Solver:
         check_stopping(tol, max_iter)
         self.loss, self.penalty, self.tol, self.max_iter = loss, penalty, tol, max_iter
         self.weights = start
-        value, gradient = self._evaluate(start)
-        if not np.isfinite(value) or not np.isfinite(gradient).all():
+        point = self._evaluate(start)
+        if point.value == math.inf:
             raise ValueError("the loss or its gradient is not finite at the start")
-        self._first_pull = float(np.abs(gradient).sum())
-        self._step = 1 / self._first_pull if self._first_pull else 1.0
-        self._steepest = float(np.abs(gradient).max(initial=0))
+        self._steepest = float(np.abs(point.gradient).max(initial=0))
+        self._step = self._strength = 0.0
+        self._secants: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
 
     def critical_strength(self) -> float:
         """Move to the best point at which every group is zero, and return the largest pull."""
         members = self.penalty.members
 
         def restricted(weights: Floats) -> tuple[float, Floats]:
-            value, gradient = self._evaluate(weights)
+            _, value, gradient = self._evaluate(weights)
             gradient[members] = 0
             return value, gradient
 
         start = self.weights.copy()
         start[members] = 0
-        self.weights = (
-            Solver(restricted, start, self.penalty, self.tol, self.max_iter).solve(0).weights
-        )
-        return float(self.penalty.dual_norms(self._evaluate(self.weights)[1]).max(initial=0))
+        unpenalised = Solver(restricted, start, self.penalty, self.tol, self.max_iter)
+        self.weights = unpenalised.solve(0).weights
+        return float(self.penalty.dual_norms(self._evaluate(self.weights).gradient).max(initial=0))
 
     def solve(self, strength: float, *, warn: bool = True) -> Solution:
         """Minimise at one strength."""
-        allowed = self.tol * self._scale(strength)
-        objective, gradient = self._objective(self.weights, strength)
-        recent = deque([objective], maxlen=MEMORY)
-        short_steps: deque[float] = deque(maxlen=SHORT_STEPS)
-        iterations = 0
-        while (violation := self._violation(gradient, strength)) > allowed:
-            if iterations == self.max_iter:
+        self._strength, allowed = strength, self.tol * self._scale(strength)
+        answer = point = self._evaluate(self.weights)
+        self._step = self._first_step(point)
+        self._secants.clear()
+        iterations, shortest = 0, self._step / 2**STEP_HALVINGS
+        while (violation := self._violation(answer)) > allowed and iterations < self.max_iter:
+            if iterations:
+                point = self._jump(point, answer)
+            stepped = self._proximal_step(point, shortest)
+            if stepped is None or np.array_equal(stepped.weights, answer.weights):
                 break
-            if (found := self._line_search(gradient, strength, max(recent))) is None:
-                break
-            weights, objective, new_gradient = found
-            self._adapt_step(weights - self.weights, new_gradient - gradient, short_steps)
-            self.weights, gradient = weights, new_gradient
-            recent.append(objective)
-            iterations += 1
+            answer, iterations = stepped, iterations + 1
         if warn and violation > allowed:
             warn_unconverged(strength, iterations, violation)
-        return Solution(self.weights, objective, iterations, violation, violation <= allowed)
+        self.weights = answer.weights
+        objective = answer.value + self._penalty(answer.weights)
+        return Solution(answer.weights, objective, iterations, violation, violation <= allowed)
 
     def _scale(self, strength: float) -> float:
         """What `tol` is relative to. A huge strength must not excuse the unpenalised weights."""
@@ -163,50 +114,89 @@ class Solver:
             return min(strength, self._steepest or strength)
         return UNPENALISED_SCALE * self._steepest
 
-    def _violation(self, gradient: Floats, strength: float) -> float:
-        groups = self.penalty.violations(self.weights, gradient, strength)
-        return float(np.append(groups, np.abs(gradient[self.penalty.free])).max(initial=0))
+    def _violation(self, point: Point) -> float:
+        groups = self.penalty.violations(point.weights, point.gradient, self._strength)
+        return float(np.append(groups, np.abs(point.gradient[self.penalty.free])).max(initial=0))
 
-    def _line_search(
-        self, gradient: Floats, strength: float, reference: float
-    ) -> tuple[Floats, float, Floats] | None:
-        """Halve the step until it descends. A loss that is NaN or infinite there does not."""
-        step = self._step
-        for _ in range(MAX_HALVINGS):
-            weights = self.penalty.shrink(self.weights - step * gradient, step * strength)
-            move = weights - self.weights
-            if not move.any():
+    def _first_step(self, point: Point) -> float:
+        step = 1 / (float(np.abs(point.gradient).sum()) or 1)
+        for _ in range(FIRST_STEP_TRIALS if point.gradient.any() else 0):
+            if not _is_safe(point, self._evaluate(point.weights - step * point.gradient), step):
                 break
-            objective, new_gradient = self._objective(weights, strength)
-            needed = SUFFICIENT_DECREASE * (move @ move) / step - ROUNDING * abs(reference)
-            if objective <= reference - needed and np.isfinite(new_gradient).all():
-                self._step = step
-                return weights, objective, new_gradient
-            step /= 2
+            step *= 10
+        return step
+
+    def _proximal_step(self, point: Point, shortest: float) -> Point | None:
+        """Halve the step until it is safe. None if it never is."""
+        while self._step > shortest:
+            stepped = self._evaluate(self._forward_backward(point))
+            if _is_safe(point, stepped, self._step):
+                return stepped
+            self._step /= 2
+            self._secants.clear()
         return None
 
-    def _adapt_step(self, move: Floats, change: Floats, short_steps: deque[float]) -> None:
-        """Choose between Barzilai and Borwein's two steps (Frassoldati et al., 2008)."""
-        curvature = float(move @ change)
-        if curvature <= 0:
-            self._step *= 2
-            return
-        moved = change[move != 0]  # weights that are held at zero say nothing about the step
-        long, short = float(move @ move) / curvature, curvature / float(moved @ moved)
-        short_steps.append(short)
-        self._step = long if short > ALIGNED * long else min(short_steps)
+    def _jump(self, before: Point, stepped: Point) -> Point:
+        """Go as far towards L-BFGS's guess at the fixed point as keeps the envelope falling."""
+        move = stepped.weights - before.weights
+        gain = MARGIN / 5 * (move @ move) / self._step - ROUNDING * abs(before.value)
+        ceiling = self._envelope(before, stepped.weights) - gain
+        residual = stepped.weights - self._forward_backward(stepped)
+        jump = -_inverse_product(self._secants, residual)
+        for _ in range(JUMP_HALVINGS):
+            landed = self._evaluate(stepped.weights + jump)
+            if landed.value < math.inf:
+                onward = self._forward_backward(landed)
+                if self._envelope(landed, onward) <= ceiling:
+                    change = landed.weights - onward - residual
+                    if jump @ change > ROUNDING * (jump @ jump):
+                        self._secants.append((jump, change))
+                    return landed
+            jump /= 2
+        self._secants.clear()
+        return stepped
 
-    def _objective(self, weights: Floats, strength: float) -> tuple[float, Floats]:
-        value, gradient = self._evaluate(weights)
-        if not math.isfinite(value):
-            return math.inf, gradient
-        return value + strength * float(self.penalty.norms(weights).sum()), gradient
+    def _forward_backward(self, point: Point) -> Floats:
+        descended = point.weights - self._step * point.gradient
+        return self.penalty.shrink(descended, self._step * self._strength)
 
-    def _evaluate(self, weights: Floats) -> tuple[float, Floats]:
-        answer = self.loss(weights.copy())
+    def _envelope(self, point: Point, onward: Floats) -> float:
+        """The least value of the step's quadratic model plus the penalty, which is at `onward`."""
+        move = onward - point.weights
+        model = point.value + point.gradient @ move + move @ move / (2 * self._step)
+        return float(model) + self._penalty(onward)
+
+    def _penalty(self, weights: Floats) -> float:
+        return self._strength * float(self.penalty.norms(weights).sum())
+
+    def _evaluate(self, weights: Floats) -> Point:
+        with np.errstate(all="ignore"):  # a trial point may overflow, or leave the domain
+            answer = self.loss(weights.copy())
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise TypeError("the loss must return two things: its value and its gradient")
-        gradient = np.array(answer[1], dtype=np.float64)
+        value, gradient = float(answer[0]), np.array(answer[1], dtype=np.float64)
         if gradient.shape != weights.shape:
             raise ValueError(f"the gradient has shape {gradient.shape}, not {weights.shape}")
-        return float(answer[0]), gradient
+        finite = math.isfinite(value) and np.isfinite(gradient).all()
+        return Point(weights, value if finite else math.inf, gradient)
+
+
+def _is_safe(start: Point, end: Point, step: float) -> bool:
+    """Whether the loss curves less between two points than a step of this length assumes."""
+    move = end.weights - start.weights
+    bound = start.value + start.gradient @ move + (1 - MARGIN) * (move @ move) / (2 * step)
+    return bool(end.value <= bound + ROUNDING * abs(start.value))
+
+
+def _inverse_product(secants: deque[tuple[Floats, Floats]], vector: Floats) -> Floats:
+    """L-BFGS's two loops: the inverse Jacobian that fits the secants, times the vector."""
+    result, shares = vector.copy(), []
+    for move, change in reversed(secants):
+        shares.append(move @ result / (move @ change))
+        result -= shares[-1] * change
+    if secants:
+        move, change = secants[-1]
+        result *= move @ change / (change @ change)
+    for move, change in secants:
+        result += (shares.pop() - change @ result / (move @ change)) * move
+    return result

@@ -119,7 +119,7 @@ class PairwiseModel(BaseEstimator):  # type: ignore[misc]
         pairs = fixed_edges("full" if self.edges is None else self.edges, states)
         edges = np.array(pairs, dtype=np.int64).reshape(-1, 2)
         varies = (np.ptp(states, axis=1) > 0) | self.tied
-        return edges[varies[edges].all(axis=1)]
+        return np.compress(varies[edges].all(axis=1), edges, axis=0)
 
     def _keep(self, network: Network, weights: Floats) -> None:
         tables = network.unpack(weights)

@@ -57,7 +57,7 @@ class PairwiseMRF(PairwiseModel):
         """The mean pseudo-log-likelihood of a case. Higher is better."""
         field = self._field
         states = encode(checked_labels(Y, len(self.classes_)), self.classes_)
-        cases = states.shape[1]
+        cases = int(states.shape[1])
         loss = make_loss(field.network, self._no_features(cases), states, "pseudo")
         return -loss(field.flat_weights())[0] / cases
 

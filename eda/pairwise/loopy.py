@@ -1,7 +1,6 @@
 """Approximate inference for wide graphs: loopy belief propagation and Gibbs sampling."""
 
 import numpy as np
-from scipy.special import logsumexp
 
 from eda.arrays import Floats, Indices
 from eda.compiled import compiled
@@ -45,7 +44,7 @@ class Propagation:
             + (beliefs[first] - messages[1::2])[:, :, None]
             + (beliefs[second] - messages[::2])[:, None]
         )
-        node_z, edge_z = logsumexp(beliefs, axis=1), logsumexp(pairs, axis=(1, 2))
+        node_z, edge_z = np.logaddexp.reduce(beliefs, 1), np.logaddexp.reduce(pairs, (1, 2))
         log_z = edge_z.sum(axis=0) - (self._degrees - 1) @ node_z
         return log_z, Tables(
             np.exp(beliefs - node_z[:, None]), np.exp(pairs - edge_z[:, None, None])

@@ -19,8 +19,8 @@ Labels = NDArray[Any]
 
 POTENTIALS = ("full", "ising", "diagonal")
 
-MAX_WEIGHTS = 20_000_000
-"""The most entries in the edges' tables. The solver keeps a dozen vectors of this length."""
+MAX_WEIGHTS = 5_000_000
+"""The most entries in the edges' tables. The solver keeps about fifty vectors of this length."""
 
 CHUNK_CELLS = 1 << 21
 """Cases are worked on in chunks whose arrays have about this many entries."""
