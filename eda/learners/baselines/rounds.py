@@ -24,6 +24,9 @@ GROWTH = 1.3
 SELECTED_SHARE = 0.27
 """Truncation at this share shows a small term most clearly (Kelley, 1939)."""
 
+FAIR_POINTS, FAIR_POINTS_PER_VARIABLE = 8000, 160
+"""Statistics often show nothing until they show everything, so a run waits for this many points."""
+
 MOST_INTERACTIONS = 4000
 """The most that a round proposes, since the time of a fit grows with the cube of the terms."""
 
@@ -75,6 +78,7 @@ class RoundLearner:
     def __init__(self) -> None:
         self.edges: list[Edge] = []
         self.pause = PAUSE
+        """Infinite once no further round could find anything."""
         self.structure = Structure()
         self._next_round = 0.0
 
@@ -116,7 +120,8 @@ class RoundLearner:
             model = fit_model(points, values, terms)
             if reproduces(model, points, values):
                 return Structure(model=model, exact=True)
-        return Structure(self.edges)
+        patient = len(archive) < FAIR_POINTS + FAIR_POINTS_PER_VARIABLE * context.n
+        return Structure(self.edges, settled=self.pause == math.inf or not patient)
 
 
 def reproduces(model: WalshModel, points: Bits, values: Floats) -> bool:
