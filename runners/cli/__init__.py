@@ -16,6 +16,8 @@ COMMANDS = {
 
 DEMOS = {
     "paper": Entry("runners.cli.demo_paper:paper", "The subset Walsh transform's four examples."),
+    "group-l1": Entry("runners.cli.demo_group_l1:group_l1", "Group-L1 paths under three norms."),
+    "ugm": Entry("runners.cli.demo_ugm:ugm", "Twelve ways to learn the graph of a CRF."),
 }
 
 
