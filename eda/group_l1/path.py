@@ -46,14 +46,21 @@ def check_stopping(tol: float, max_iter: int) -> None:
         raise ValueError(f"max_iter must be a whole number of at least 1, not {max_iter!r}")
 
 
-def warn_unconverged(strength: float, iterations: int, violation: float) -> None:
+def warn_unconverged(
+    strength: float, iterations: int, violation: float, *, stuck: bool = False
+) -> None:
     """Say that a solution is not optimal, in the category that scikit-learn's users filter."""
     from sklearn.exceptions import ConvergenceWarning
 
+    advice = "raise max_iter or tol, or put the features on one scale"
+    if stuck:
+        advice = (
+            "no step lowers the loss, so tol is below rounding, the gradient is wrong, or the loss "
+            "jumps, as it does where loopy belief propagation has several fixed points"
+        )
     warnings.warn(
         f"group-L1 did not converge at strength {strength:g}: after {iterations:,} iterations the "
-        f"optimality conditions are off by {violation:.2g}; raise max_iter or tol, or put the "
-        "features on one scale",
+        f"optimality conditions are off by {violation:.2g}; {advice}",
         ConvergenceWarning,
         stacklevel=3,
     )

@@ -27,8 +27,8 @@ MARGIN = 0.05
 ROUNDING = 1e-13
 """A loss that rises by less than this share of itself has not risen."""
 
-STEP_HALVINGS, JUMP_HALVINGS = 60, 12
-"""A step that needs more halvings has met a wrong gradient. A jump that does is given up."""
+STEP_HALVINGS, JUMP_HALVINGS = 30, 12
+"""A step that needs more has met a cliff or a wrong gradient. A jump that does is given up."""
 
 FIRST_STEP_TRIALS = 30
 """The first step is lengthened tenfold, at most this often, until it is too long."""
@@ -103,7 +103,7 @@ class Solver:
                 break
             answer, iterations = stepped, iterations + 1
         if warn and violation > allowed:
-            warn_unconverged(strength, iterations, violation)
+            warn_unconverged(strength, iterations, violation, stuck=iterations < self.max_iter)
         self.weights = answer.weights
         objective = answer.value + self._penalty(answer.weights)
         return Solution(answer.weights, objective, iterations, violation, violation <= allowed)

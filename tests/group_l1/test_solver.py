@@ -72,6 +72,27 @@ def test_it_warns_when_it_stops_early_or_the_gradient_is_wrong():
         eda.minimize_group_l1(lambda w: (logistic(w)[0], -logistic(w)[1]), ZEROS, max_iter=50)
 
 
+def test_it_stops_soon_at_a_cliff():
+    def cliff(w):
+        return np.sum((w - [3, 2]) ** 2) + 100 * (w[0] > 1), 2 * (w - [3, 2])
+
+    with pytest.warns(ConvergenceWarning, match="the loss jumps"):
+        found = eda.minimize_group_l1(cliff, np.zeros(2))
+    assert found.iterations < 100
+    assert found.weights[0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1e6])
+def test_the_scale_of_the_weights_does_not_matter(norm, scale):
+    def scaled(w):
+        value, gradient = logistic(w * scale)
+        return value, gradient * scale
+
+    found = eda.minimize_group_l1(scaled, ZEROS, groups=GROUPS, strength=2 * scale, norm=norm)
+    plain = eda.minimize_group_l1(logistic, ZEROS, groups=GROUPS, strength=2, norm=norm)
+    assert found.weights * scale == pytest.approx(plain.weights, abs=1e-3)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
