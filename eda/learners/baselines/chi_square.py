@@ -29,6 +29,8 @@ class ChiSquare(RoundLearner):
     fitted, by default any. The population grows until the model is exact.
     """
 
+    max_variables = 3000
+
     def __init__(self, *, significance: float | None = None, order: int | None = None) -> None:
         super().__init__()
         if significance is not None and not 0 < significance < 1:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from eda.arrays import Bits, Edge, Floats
+from eda.arrays import Edge, Flags, Floats
 from eda.learners.baselines.rounds import (
     MOST_INTERACTIONS,
     RoundLearner,
@@ -47,27 +47,35 @@ class PairwiseProbing(RoundLearner):
         return Structure(self._pairs()) if self._probing else self.structure
 
     def find_edges(self, context: Context) -> Probing[None]:
-        """Test, at a new background, every pair that is not yet linked."""
-        background = context.random_points(1)[0]
-        repeats = yield np.tile(background, (REPEATS if context.noisy else 1, 1))
-        if not len(repeats := repeats[np.isfinite(repeats)]):
-            return
-        self._probing = True
-        # A test sums three noisy values. About one false neighbour a variable gets through.
-        noise = -ndtri(0.5 / (context.n + 1)) * np.sqrt(3) * repeats.std()
-        yield from self._test_pairs(background, float(repeats.mean()), noise)
+        """Test every pair not yet linked. After the first round, spend as much on the likeliest."""
+        self._probing, again, archive = True, self._evidence.any(), context.archive
+        before = len(archive)
+        yield from self._test(context, np.ones_like(self._evidence, dtype=bool))
+        end = 2 * len(archive) - before
+        for _ in range(context.n if again else 0):
+            links = (self._evidence + self._evidence.T > 0).astype(np.float32)
+            likely = np.triu((links @ links > 0) & (links == 0), 1)  # with a common neighbour
+            if len(archive) >= end or not likely.any():
+                break
+            yield from self._test(context, likely)
         self._probing = False
         self.edges = cliques(self._pairs(), self.order, MOST_INTERACTIONS)
 
-    def _test_pairs(self, background: Bits, value: float, noise: float) -> Probing[None]:
-        flips = np.eye(len(background), dtype=np.uint8)
+    def _test(self, context: Context, wanted: Flags) -> Probing[None]:
+        """Test those of the wanted pairs that are not yet linked, at one new background."""
+        background = context.random_points(1)
+        repeats = yield background.repeat(REPEATS if context.noisy else 1, axis=0)
+        if not len(repeats := repeats[np.isfinite(repeats)]):
+            return
+        # A test sums three noisy values. About one false neighbour a variable gets through.
+        value, noise = repeats.mean(), -ndtri(0.5 / (context.n + 1)) * np.sqrt(3) * repeats.std()
+        flips = np.eye(context.n, dtype=np.uint8)
         singles = yield background ^ flips
-        usable = np.flatnonzero(np.isfinite(singles))
-        for i in usable:
-            others = usable[(usable > i) & (self._evidence[i, usable] == 0)]
-            if len(others):
-                both = yield background ^ flips[i] ^ flips[others]
-                self._evidence[i, others] = _excess(value, singles[i], singles[others], both, noise)
+        usable = np.isfinite(singles)
+        for i, row in enumerate(np.triu(wanted & (self._evidence == 0) & usable, 1)):
+            if usable[i] and row.any():
+                both = yield background ^ flips[i] ^ flips[row]
+                self._evidence[i, row] = _excess(value, singles[i], singles[row], both, noise)
 
     def _pairs(self) -> list[Edge]:
         return strongest_pairs(self._evidence, MOST_INTERACTIONS)
