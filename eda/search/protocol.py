@@ -73,8 +73,6 @@ class Structure:
     settled: bool = True
     """False while the learner has signals left to follow. Checks wait until it is true."""
     reasons: Mapping[Edge, Reason] = field(default_factory=dict)
-    population: int | None = None
-    """How many points the loop samples from an approximate model, by default about n."""
 
 
 class Learner(Protocol):

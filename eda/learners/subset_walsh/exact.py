@@ -26,7 +26,8 @@ class ExactGrowth:
         self._residuals = Residuals(context, self._model)
         for variable in np.flatnonzero(np.isfinite(climb.effects)).tolist():
             self._residuals.revise((variable,), float(climb.effects[variable]))
-        self._frontier = Frontier(Growth(self._residuals, climb.effects), climb.effects)
+        self._growth = Growth(self._residuals, climb.effects)
+        self._frontier = Frontier(self._growth, climb.effects)
         self._lanes = Lanes(context.batch_size, self._frontier.next_task)
         self._ranked_at = len(context.archive)
         self._settled = False
@@ -34,6 +35,7 @@ class ExactGrowth:
     def learn(self, context: Context) -> Probing[Structure]:
         """Take in the mispredicted samples, and grow until it is time to sample again."""
         archive, self._settled = context.archive, False
+        self._growth.diagnosis.require_values()
         for row in context.surprises:
             self._residuals.record(row, archive.points(row) ^ self._model.anchor)
         if context.optimising:

@@ -23,6 +23,9 @@ FEWEST_BACKGROUNDS = 0.15
 TRUSTED_AFTER = 8
 """Once this many effects in a row are as the climb saw them, the rest are not measured again."""
 
+RECHECKS = 6
+"""A variable stops chasing a frontier that keeps widening after this many further checks."""
+
 RECENCY = 1.2
 """A missed term belongs to the kth newest variable with a chance that falls as k to this power."""
 
@@ -41,6 +44,7 @@ class Frontier:
         self._entering = np.zeros(n, dtype=np.uint8)
         self._backgrounds, self._credit = 1.0, 0.0
         self._confirmed = 0
+        self._taken: set[int] = set()
 
     def rank(self, firmness: Floats) -> None:
         """Admit the least firmly set variables first: the optimum is likeliest to change those."""
@@ -50,11 +54,17 @@ class Frontier:
         """The next variable's turn, then the signals left over, or None."""
         if self.waiting:
             return self._admit(self.waiting.pop())
-        if len(slots := self._residuals.signals()):
-            signal = self._window.flips[slots[0]].copy()
-            self._window.forget(slots[:1])
-            return self._trace(signal)
-        return None
+        slots = [slot for slot in self._residuals.signals().tolist() if slot not in self._taken]
+        return self._mop_up(slots[0]) if slots else None
+
+    def _mop_up(self, slot: int) -> Task[None]:
+        self._taken.add(slot)
+        changes = self._residuals.changes
+        yield from self._trace(self._window.flips[slot].copy())
+        self._taken.remove(slot)
+        if changes == self._residuals.changes and slot in self._residuals.signals():
+            self._window.forget(np.array([slot]))
+            self._growth.diagnosis.note_dead_end()
 
     def _admit(self, variable: int) -> Task[None]:
         turn, edge = Turn(self._growth, variable), (variable,)
@@ -72,8 +82,9 @@ class Frontier:
             change = ADAPTATION * (hit - HIT_RATE)
             self._backgrounds = max(self._backgrounds + change, FEWEST_BACKGROUNDS)
             admissions = admissions if self._context.batch_size == 1 else -1
-        while admissions != self._admissions:  # other lanes have widened the frontier meanwhile
-            admissions = yield from self._check_all(turn)
+        for _ in range(RECHECKS):
+            if admissions != self._admissions:  # other lanes have widened the frontier meanwhile
+                admissions = yield from self._check_all(turn)
         self._close(turn)
 
     def _check_all(self, turn: Turn) -> Task[int]:

@@ -13,9 +13,6 @@ from eda.learners.subset_walsh.patterns import Patterns
 from eda.learners.subset_walsh.residuals import Residuals
 from eda.search.protocol import Reason
 
-FACET_RATE = 0.1
-"""A new edge's larger facets are measured while more than this share of them hide a term."""
-
 
 class Growth:
     """What the turns of all variables share: the residual, and what earlier edges have taught."""
@@ -56,10 +53,12 @@ class Turn:
 
     def _try(self, edge: Edge, reason: Reason) -> Task[None]:
         """Settle a guessed edge: from its pattern if that is trusted, else from its own point."""
-        if self._growth.patterns.predict(edge):
+        growth = self._growth
+        if growth.patterns.predict(edge):
             yield from self._measure_parts(edge, 2)
-        coefficient = self._growth.patterns.predict(edge)
-        if coefficient is None:
+        coefficient = growth.patterns.predict(edge)
+        # An assumed term joins no new pair, so a wrong pattern cannot spread through the graph.
+        if coefficient is None or (coefficient and not growth.odds.is_clique(edge)):
             yield from self._measure(edge, reason, "measuring")
         else:
             changed = coefficient != self._terms.get(edge, 0.0)
@@ -69,28 +68,30 @@ class Turn:
 
     def _follow(self, slot: int) -> Task[None]:
         """Bisect a signal down to an edge, and measure that."""
-        growth, window = self._growth, self._residuals.window
-        signal = window.flips[slot].copy()
-        if (yield from growth.diagnosis.is_rounding(window.residuals[slot], int(signal.sum()))):
+        growth, residuals = self._growth, self._residuals
+        signal, residual = residuals.window.flips[slot].copy(), residuals.window.residuals[slot]
+        trail = yield from locate(residuals, growth.odds, self.variable, signal)
+        edge, last = tuple(sorted(trail.members)), trail.members[-1]
+        order = len(edge) if trail.complete else int(signal.sum())
+        if trail.complete:
+            residual = yield from residuals.at(residuals.flips_of(edge), "locating")
+        if (yield from growth.diagnosis.is_rounding(residual, order)):
             return
-        trail = yield from locate(self._residuals, growth.odds, self.variable, signal)
-        edge = tuple(sorted(trail.members))
         if not trail.complete or edge in self._located:
-            window.forget(self._residuals.signals(self.variable))
+            residuals.window.forget(residuals.signals(self.variable))
             growth.diagnosis.note_dead_end(too_large=len(edge) > MOST_ORDER)
             return
         self._located.add(edge)
-        last = trail.members[-1]
         if found := (yield from self._measure(edge, Reason(without(edge, last), last), "locating")):
             growth.odds.learn(trail, found)
 
     def _measure(self, edge: Edge, reason: Reason, phase: str) -> Task[Edge | None]:
-        """Measure an edge, after any part that its point could be mistaken for.
+        """Measure an edge, after any facet whose term its point could be showing instead.
 
         Returns the first term that this changed.
         """
         residuals, found = self._residuals, None
-        if (yield from residuals.shows(residuals.flips_of(edge), phase)):
+        if len(edge) > 1 and (yield from residuals.shows(residuals.flips_of(edge), phase)):
             found = yield from self._measure_parts(edge, len(edge) - 1)
         changed = yield from residuals.measure(edge, phase)
         self._growth.patterns.note(edge, residuals.tolerance(len(edge)))
@@ -98,16 +99,13 @@ class Turn:
         return found or (edge if changed else None)
 
     def _measure_parts(self, edge: Edge, order: int) -> Task[Edge | None]:
-        """Measure the unknown subsets of one order. Clean points vouch for them, if none cancel."""
-        residuals, rates, found = self._residuals, self._growth.hit_rates, None
-        if order < 1 or (order > 1 and not residuals.cancels):
-            return None
-        kind = (min(order, 3), -1)
+        """Measure the unknown subsets of one order. Returns the first term that this changed."""
+        residuals, found = self._residuals, None
+        if order > 2 and not residuals.cancels:
+            return None  # the clean points on the way here vouch for them
         for part in combinations(edge, order):
-            known = part in residuals.measured or (order > 1 and part in self._terms)
-            if not known and (order <= 2 or rates[kind] > FACET_RATE):
+            if part not in residuals.measured and (order == 1 or part not in self._terms):
                 hidden = yield from self._measure(part, Reason(part[:-1], part[-1]), "measuring")
-                rates.note(kind, hit=bool(hidden))
                 found = found or hidden
         return found
 

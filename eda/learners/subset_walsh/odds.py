@@ -48,8 +48,8 @@ class Odds:
 
     def __init__(self, n: int) -> None:
         self.neighbours: list[set[int]] = [set() for _ in range(n)]
-        self.interacting = 0
-        """How many variables have a neighbour."""
+        self.interacting: set[int] = set()
+        """The variables that have a neighbour."""
         self._ends, self._pairs = np.empty((64, 2), dtype=np.int64), 0
         self._degrees = np.zeros(n, dtype=np.int64)
         self._orders = np.zeros(MOST_ORDER + 1)
@@ -65,9 +65,13 @@ class Odds:
                 self._ends[self._pairs] = first, second
                 self._pairs += 1
                 for variable, other in (first, second), (second, first):
-                    self.interacting += not self.neighbours[variable]
+                    self.interacting.add(variable)
                     self.neighbours[variable].add(other)
                     self._degrees[variable] += 1
+
+    def is_clique(self, edge: Edge) -> bool:
+        """Whether every two of these variables are known to interact."""
+        return all(second in self.neighbours[first] for first, second in combinations(edge, 2))
 
     def missing(self) -> Floats:
         """The chance that a new signal needs 0, 1, 2... variables besides its first."""

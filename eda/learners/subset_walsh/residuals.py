@@ -34,6 +34,8 @@ class Residuals:
         """How far a single value of f may be off."""
         self.cancels = False
         """Whether a point has looked clean only because unknown terms cancelled there."""
+        self.changes = 0
+        """How many times a coefficient has been set."""
         self.measured: dict[Edge, float] = {}
         """f(T) - f(anchor) for the sets T whose coefficient rests on their own point."""
         self._measured_with: defaultdict[int, list[Edge]] = defaultdict(list)
@@ -41,6 +43,13 @@ class Residuals:
     def tolerance(self, order: int) -> float:
         """The largest coefficient of this order that is only rounding."""
         return self.rounding * (4.0 + 2**order)
+
+    def tolerate(self, rounding: float) -> None:
+        """Accept that values are this far off, and drop the terms that this explains."""
+        self.rounding = max(self.rounding, rounding)
+        for edge, coefficient in list(self.model.terms.items()):
+            self._set(edge, coefficient)
+        self.cancels = False  # that was rounding too
 
     def flips_of(self, variables: Sequence[int] | Indices) -> Bits:
         """A set of variables as a 0/1 vector."""
@@ -112,6 +121,7 @@ class Residuals:
             coefficient = 0.0
         old = self.model.terms.get(edge, 0.0)
         self.model.set(edge, coefficient)
+        self.changes += coefficient != old
         added = bool(coefficient) - bool(old)
         revealed = self.window.subtract(edge, coefficient - old, added, self.rounding)
         self.cancels |= revealed and len(edge) > 1
