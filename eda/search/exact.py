@@ -20,8 +20,8 @@ ROUNDS = 4
 NEAR_EVERY = 4
 """One check in this many is near the best point, and the others are uniformly random."""
 
-FIRST_SWEEPS, MOST_SWEEPS = 200, 200_000
-"""Annealing is short while the model still changes, and grows fourfold each time it holds."""
+LEAST_SWEEPS, SETTLED_SWEEPS, MOST_SWEEPS = 200, 1000, 200_000
+"""Annealing is short until the learner settles, and grows threefold each time the model holds."""
 
 MOST_TERM_SWEEPS = 200_000_000
 """Nor do sweeps times terms pass this, which keeps a call on a large model to seconds."""
@@ -67,7 +67,7 @@ class ExactSearch:
         if not structure.settled:
             self.doubt()
         if self.context.optimising:
-            best = self._best_point(model)
+            best = self._best_point(model, structure.settled)
             (value,) = values = yield from self._values_of(best)
             if mispredicted(structure, model, values, model.predict(best)).any():
                 self.doubt()
@@ -77,13 +77,14 @@ class ExactSearch:
         if structure.settled:
             yield from self._check(structure, model)
 
-    def _best_point(self, model: WalshModel) -> Bits:
+    def _best_point(self, model: WalshModel, settled: bool) -> Bits:
         from eda.sampling.sample import sample_optima  # loads numba
 
         context, archive = self.context, self.context.archive
         starts = None if archive.best_row is None else archive.points(archive.best_row)[None]
-        affordable = max(MOST_TERM_SWEEPS // (len(model.terms) + 1), FIRST_SWEEPS)
-        sweeps = min(FIRST_SWEEPS * 4**self._rounds, MOST_SWEEPS, affordable)
+        affordable = max(MOST_TERM_SWEEPS // (len(model.terms) + 1), LEAST_SWEEPS)
+        wanted = SETTLED_SWEEPS * 3**self._rounds if settled else LEAST_SWEEPS
+        sweeps = min(wanted, MOST_SWEEPS, affordable)
         return sample_optima(model, context.rng, starts=starts, sweeps=sweeps)
 
     def _values_of(self, best: Bits) -> Probing[Floats]:
@@ -124,5 +125,8 @@ class ExactSearch:
         if archive.best_row is not None:
             near = points[NEAR_EVERY - 1 :: NEAR_EVERY]
             near[:] = archive.points(archive.best_row)
-            near[:] = mutants(context, near)
+            near[::2] = mutants(context, near[::2])
+            edges = [edge for edge in model.terms if len(edge) > 1]
+            for point in near[1::2] if edges else ():  # blocks may interact only as wholes
+                point[list(edges[context.rng.integers(len(edges))])] ^= 1
         return topped_up(context, points, len(points))

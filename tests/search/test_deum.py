@@ -71,3 +71,28 @@ def test_edges_that_are_wrongly_called_exact_still_converge_but_are_not_trusted(
 def test_the_run_goes_on_until_the_space_is_used_up(drive, exact, n):
     search, _ = drive(Says(exact=exact), np.sum, n, budget=999, batch_size=3)
     assert search.context.archive.distinct == 2**n
+    assert search.report().trust.complete
+    assert search.report().model.terms == pytest.approx({(i,): 0.5 for i in range(n)})
+
+
+def test_an_infeasible_optimum_of_the_model_leads_to_the_best_feasible_point(drive):
+    weights = np.random.default_rng(1).random(40) + 0.1
+    model = WalshModel(40, {(i,): w / 2 for i, w in enumerate(weights)}, weights.sum() / 2)
+    search, _ = drive(
+        Says(model=model, exact=True),
+        lambda x: weights @ x if x.sum() <= 18 else -np.inf,
+        40,
+        budget=10_000,
+        until=converged,
+    )
+    assert search.converged and search.report().trust.exact
+    assert search.context.archive.values.max() == pytest.approx(np.sort(weights)[-18:].sum())
+
+
+def test_under_noise_the_answer_is_not_the_luckiest_draw(drive):
+    noise = np.random.default_rng(0)
+    search, _ = drive(Says(), lambda x: x.sum() + noise.normal(), 12, budget=1500, noisy=True)
+    archive, estimate = search.context.archive, search.report().estimate
+    assert archive.points(estimate.row).all()
+    assert abs(estimate.value - 12) < 4 * estimate.standard_error < 0.8
+    assert archive.values.max() > 13.5

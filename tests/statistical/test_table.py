@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import eda
+from problems.loading import load_table
+
+POELWIJK = Path(__file__).parents[3] / "shared" / "data" / "landscapes" / "Poelwijk2019.csv"
+
+
+def measured(rows, n, density=0.5):
+    rng = np.random.default_rng(0)
+    X = (rng.random((rows, n)) < density).astype(int)
+    return X, X.sum(axis=1) + 6.0 * X[:, 1] * X[:, 2] + 0.2 * rng.normal(size=rows)
+
+
+@pytest.mark.parametrize("n", [10, 24])
+@pytest.mark.parametrize("minimize", [False, True])
+def test_a_table_gives_its_interaction_by_name_and_rows_to_try(n, minimize):
+    X, y = measured(300, n)
+    model = eda.fit_table(X, y, names=[f"site{i}" for i in range(n)], minimize=minimize)
+    assert model.r2 > 0.98
+    assert model.interactions[0] == (("site1", "site2"), pytest.approx(1.5, abs=0.05))
+    rows, predictions = zip(*model.promising, strict=True)
+    assert len({*map(tuple, rows)} - {*map(tuple, X)}) == 10
+    assert list(predictions) == sorted(predictions, reverse=not minimize)
+    assert abs(rows[0].sum() - (0 if minimize else n)) <= 1
+
+
+def test_rare_mutations_and_a_column_that_never_varies():
+    X, y = measured(1500, 30, density=0.06)
+    y -= X[:, 7]
+    X[:, 7] = 0
+    model = eda.fit_table(X, y)
+    assert model.interactions[0][0] == ("x1", "x2")
+    assert len(model.interactions) < 10
+    assert not any(7 in edge for edge in model.terms)
+    assert not any(row[7] for row, _ in model.promising)
+
+
+def test_repeated_rows_do_not_pass_for_evidence():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(2, size=(150, 15)), rng.normal(size=150)
+    model = eda.fit_table(np.tile(X, (6, 1)), np.tile(y, 6))
+    assert model.r2 < 0.05
+    assert model.terms == pytest.approx(eda.fit_table(X, y).terms)
+
+
+def test_a_row_without_a_value_is_left_out():
+    X, y = measured(100, 8)
+    y[0] = np.nan
+    assert eda.fit_table(X, y).rows == 99
+    assert eda.fit_table(X, y).terms == eda.fit_table(X[1:], y[1:]).terms
+
+
+def test_a_single_row_has_no_r2():
+    model = eda.fit_table([[0, 1]], [4.0])
+    assert (model.r2, model.constant, model.terms) == (None, 4.0, {})
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "cause"),
+    [
+        ([0, 1], [1, 2], "a row for each"),
+        ([[0, 1]], [1, 2], "each of 1 rows"),
+        ([[0, 2]], [1], r"X\[0, 1\] is 2"),
+        ([[0, 1]], [np.nan], "no finite value"),
+        (np.zeros((2, 2000)), [1, 2], "1,500 columns"),
+    ],
+)
+def test_a_bad_table_is_refused(X, y, cause):
+    with pytest.raises(ValueError, match=cause):
+        eda.fit_table(X, y)
+
+
+@pytest.mark.skipif(not POELWIJK.exists(), reason="the table is not here")
+def test_a_tenth_of_a_real_landscape_predicts_the_rest():
+    table = load_table(POELWIJK)
+    shown, rest = np.split(np.random.default_rng(0).permutation(8192), [819])
+    errors = eda.fit_table(table.X[shown], table.y[shown]).predict(table.X[rest]) - table.y[rest]
+    assert 1 - np.mean(errors**2) / table.y[rest].var() >= 0.93
