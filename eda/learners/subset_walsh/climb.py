@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eda.arrays import Floats, Indices
+from eda.arrays import Bits, Floats, Indices
 from eda.search.protocol import Batch, Context, Probing
 from eda.walsh.model import WalshModel
 
@@ -41,17 +41,18 @@ class Climb:
     def sweep(self, order: Indices, patience: float = np.inf) -> Probing[None]:
         """Try these flips from the best point known, a batch at a time."""
         archive, width = self._context.archive, min(self._context.batch_size, self._context.n)
-        if (row := archive.best_row) is not None and archive.values[row] > self.value:
-            self.point, self.value = archive.points(row), float(archive.values[row])
-        idle, unchanged = 0, True
-        for start in range(0, len(order), width):
-            variables = order[start : start + width]
-            effects, value = self.effects[variables], self.value
-            yield from self._step(variables)
-            idle = 0 if self.value > value else idle + width
+        self._take_best()
+        base, done, idle, unchanged = self.point, 0, 0, True
+        while done < len(order) and idle < patience and not (unchanged and done >= UNCHANGED):
+            variables = order[done : done + width - (base not in archive)]
+            effects, record = self.effects[variables], archive.best_row
+            base = yield from self._step(base, variables)
+            done += len(variables)
+            idle = idle + len(variables) if archive.best_row == record else 0
             unchanged = unchanged and np.allclose(self.effects[variables], effects, 1e-9, 0)
-            if idle >= patience or (unchanged and start + width >= UNCHANGED):
-                return
+        if base not in archive:
+            yield from self._step(base, order[:0])
+        self._take_best()
 
     def model(self) -> WalshModel:
         """The effects seen so far, as a model with no interactions."""
@@ -61,19 +62,28 @@ class Climb:
         constant = self.value + effects.sum() / 2 if np.isfinite(self.value) else 0.0
         return WalshModel(len(slopes), terms, constant)
 
-    def _step(self, variables: Indices) -> Probing[None]:
-        trials = np.tile(self.point, (len(variables), 1))
-        trials[np.arange(len(variables)), variables] ^= 1
-        values = yield Batch(trials, "climbing")
-        gains = self.effects[variables] = np.where(np.isfinite(values), values - self.value, np.nan)
-        if not len(kept := variables[gains >= 0]):
-            return
-        best = int(np.nanargmax(gains))
-        point, value = trials[best], values[best]
-        if len(kept) > 1:
-            together = self.point.copy()
-            together[kept] ^= 1
-            (joint,) = yield Batch(together[None], "climbing")
-            point, value = (together, joint) if joint >= value else (point, value)
+    def _take_best(self) -> None:
+        archive = self._context.archive
+        if (row := archive.best_row) is not None and archive.values[row] > self.value:
+            self._move(archive.points(row), archive.values[row])
+
+    def _move(self, point: Bits, value: float) -> None:
         self.effects[point != self.point] *= -1
         self.point, self.value = point, float(value)
+
+    def _step(self, base: Bits, variables: Indices) -> Probing[Bits]:
+        """Evaluate a base and flips of it. Returns the next base: all harmless flips at once."""
+        trials = np.tile(base, (1 + len(variables), 1))
+        trials[1 + np.arange(len(variables)), variables] ^= 1
+        values = yield Batch(trials, "climbing")  # the base is free unless it joins several flips
+        if not np.isfinite(values[0]):
+            return self.point
+        self._move(base, values[0])
+        gains = np.where(np.isfinite(values[1:]), values[1:] - values[0], np.nan)
+        self.effects[variables] = gains
+        if len(kept := variables[gains >= 0]):
+            best = 1 + int(np.nanargmax(gains))
+            self._move(trials[best], values[best])
+        following = base.copy()
+        following[kept] ^= 1
+        return following

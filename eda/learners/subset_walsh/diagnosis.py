@@ -57,13 +57,16 @@ class Diagnosis:
     def is_rounding(self, residual: float, order: int) -> Task[bool]:
         """Whether unrelated sets of flips show the same faint residual; if so, tolerate it."""
         residuals, rng, step = self._residuals, self._context.rng, abs(residual)
-        if not 0 < step < FAINT * self._typical or not self._could_be_rounding(step):
+        if not 0 < step < FAINT * self._typical:
+            return False
+        if not (on_grid := self._on_grid(step)) and step > NEGLIGIBLE * self._typical:
             return False
         self._faint_terms += 1
-        size = max(order, 3)
+        # Equal effects round alike, and their errors show only once enough of them add up.
+        size = max(order, 3) if on_grid else 3
         if self._faint_terms.bit_count() > 1 or len(self._active) < 2 * size:
             return False  # only the 1st, 2nd, 4th... faint term is worth a test
-        pool = rng.permutation(self._active)[: 2 * size + 4]
+        pool = rng.permutation(self._active)[: 4 * size]
         for variable in pool.tolist():
             yield from residuals.measure((variable,), "diagnosing")
         alike = 0
@@ -105,11 +108,11 @@ class Diagnosis:
                 if (yield from self._dense_everywhere(pool)):
                     raise NotSparse
 
-    def _could_be_rounding(self, step: float) -> bool:
-        """Whether the step is a few units of a grid on which the effects lie, or negligible."""
+    def _on_grid(self, step: float) -> bool:
+        """Whether the step is one to four units of a grid on which nearly all effects lie."""
         multiples = self._effects[:, None] / step * np.arange(1, 5)
         on_grid = (np.abs(multiples - multiples.round()) < 1e-3).mean(axis=0) > 0.9
-        return bool(on_grid.any()) or step < NEGLIGIBLE * self._typical
+        return bool(on_grid.any())
 
     def _dense_everywhere(self, pool: list[int]) -> Task[bool]:
         """Whether random triples interact, or random pairs do as under a monotone link."""
@@ -124,7 +127,9 @@ class Diagnosis:
             found[edge] = 0.0 if abs(rise) <= self._residuals.tolerance(len(edge)) else rise
         if sum(abs(found[edge]) > 0 for edge in triples) >= len(triples) / 2:
             # A small function can be this crowded and still have far fewer terms than points.
-            return self._context.optimising or len(pool) > 2 * AFFORDABLE_BITS or all(found.values())
+            return (
+                self._context.optimising or len(pool) > 2 * AFFORDABLE_BITS or all(found.values())
+            )
         # A link bends the sum, so each pair's term is about a constant times its singles' product.
         with np.errstate(all="ignore"):
             bends = np.array([np.divide(found[i, j], found[i,] * found[j,]) for i, j in pairs])

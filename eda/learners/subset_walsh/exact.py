@@ -11,7 +11,10 @@ from eda.learners.subset_walsh.residuals import Residuals
 from eda.search.protocol import Context, Probing, Structure
 
 GENERATION = 0.15
-"""The model is sampled each time the archive has grown by this share, or by n/2 if that is more."""
+"""The model is sampled each time the archive has grown by this share, and by n/2 at least."""
+
+ROUNDS = 10
+"""Sampling fills only one place in a batch, so at least this many batches come between."""
 
 REVISIT = 0.35
 """At most this share of the evaluations goes to ranking the variables that wait."""
@@ -40,11 +43,15 @@ class ExactGrowth:
             self._residuals.record(row, archive.points(row) ^ self._model.anchor)
         if context.optimising:
             yield from self._rank_waiting(context)
-        until = len(archive) + max(context.n / 2, len(archive) * GENERATION)
-        while len(archive) < until and not self._settled:
-            if batch := self._lanes.next_batch():
-                yield batch
-            self._settled = batch is None
+        until = len(archive) + max(
+            len(archive) * GENERATION, context.n / 2, ROUNDS * context.batch_size
+        )
+        self._frontier.resume()
+        while len(archive) < until:
+            if (batch := self._lanes.next_batch()) is None:
+                self._settled = not self._frontier.waiting
+                break
+            yield batch
         return self.snapshot()
 
     def snapshot(self) -> Structure:
@@ -62,7 +69,9 @@ class ExactGrowth:
         """See which waiting variables the best point has loosened. The others may never matter."""
         waiting, climb = self._frontier.waiting, self._climb
         if 0 < len(waiting) < REVISIT * (len(context.archive) - self._ranked_at):
+            before = climb.effects.copy()
             yield from climb.sweep(context.rng.permutation(waiting))
             moved = climb.point != self._model.anchor
             self._frontier.rank(np.where(moved, -1.0, np.abs(climb.effects)))
-            self._ranked_at = len(context.archive)
+            idle = np.allclose(climb.effects[waiting], before[waiting], 1e-9, 0)
+            self._ranked_at = len(context.archive) * (2 if idle else 1)  # wait longer next time

@@ -4,6 +4,8 @@ The model predicts every point that flips only the frontier. So one evaluation, 
 there with the new variable flipped too, tells whether that variable's coefficient is partial.
 """
 
+from math import isclose
+
 import numpy as np
 
 from eda.arrays import Bits, Floats
@@ -11,17 +13,20 @@ from eda.learners.subset_walsh.growth import Growth, Turn
 from eda.learners.subset_walsh.lanes import Task
 from eda.learners.subset_walsh.locate import bisect
 
-HIT_RATE = 0.3
+HIT_RATE = 0.2
 """Random backgrounds are added or dropped until this share of them shows a signal."""
 
 ADAPTATION = 0.3
 """By how much one hit or miss changes the number of random backgrounds a variable gets."""
 
-FEWEST_BACKGROUNDS = 0.15
-"""At least this many random backgrounds a variable, on average, watch for cancelling terms."""
+BACKGROUNDS = (0.15, 12)
+"""The fewest and the most random backgrounds a variable, on average, once terms cancel."""
 
 TRUSTED_AFTER = 8
 """Once this many effects in a row are as the climb saw them, the rest are not measured again."""
+
+FIRMER = 2.5
+"""Before a variable so many times firmer than the last, the model may hold the optimum already."""
 
 RECHECKS = 6
 """A variable stops chasing a frontier that keeps widening after this many further checks."""
@@ -40,6 +45,7 @@ class Frontier:
         self.waiting: list[int] = self._context.rng.permutation(n).tolist()
         """The variables yet to be admitted, the next one last."""
         self.rank(np.abs(effects))
+        self._firmest = np.inf
         self._arrival, self._admissions = np.zeros(n, dtype=np.int64), 0
         self._entering = np.zeros(n, dtype=np.uint8)
         self._backgrounds, self._credit = 1.0, 0.0
@@ -48,11 +54,20 @@ class Frontier:
 
     def rank(self, firmness: Floats) -> None:
         """Admit the least firmly set variables first: the optimum is likeliest to change those."""
-        self.waiting.sort(key=np.nan_to_num(firmness, nan=np.inf).__getitem__, reverse=True)
+        self._firmness = np.nan_to_num(firmness, nan=np.inf)
+        self.waiting.sort(key=self._firmness.__getitem__, reverse=True)
+
+    def resume(self) -> None:
+        """Go on after the model has been sampled."""
+        self._firmest = np.inf
 
     def next_task(self) -> Task[None] | None:
-        """The next variable's turn, then the signals left over, or None."""
+        """The next variable's turn, then the signals left over; None when it is time to sample."""
         if self.waiting:
+            firmness = self._firmness[self.waiting[-1]]
+            if firmness > FIRMER * self._firmest > 0 and self._context.optimising:
+                return None
+            self._firmest = firmness
             return self._admit(self.waiting.pop())
         slots = [slot for slot in self._residuals.signals().tolist() if slot not in self._taken]
         return self._mop_up(slots[0]) if slots else None
@@ -68,52 +83,55 @@ class Frontier:
 
     def _admit(self, variable: int) -> Task[None]:
         turn, edge = Turn(self._growth, variable), (variable,)
-        if self._confirmed < TRUSTED_AFTER or edge not in self._residuals.model.terms:
+        trusted = self._confirmed >= TRUSTED_AFTER and not self._residuals.cancels
+        if not trusted or edge not in self._residuals.model.terms:
             changed = yield from self._residuals.measure(edge, "measuring")
             self._confirmed = 0 if changed else self._confirmed + 1
         yield from turn.grow()
 
-        admissions = yield from self._check_all(turn)
-        self._credit += self._backgrounds
-        while self._credit >= 1:
-            self._credit -= 1
-            background = self._window.frontier & self._context.random_points(1)[0]
-            hit = yield from self._check(turn, background)
-            change = ADAPTATION * (hit - HIT_RATE)
-            self._backgrounds = max(self._backgrounds + change, FEWEST_BACKGROUNDS)
-            admissions = admissions if self._context.batch_size == 1 else -1
+        covered = yield from self._check_all(turn)
+        if self._residuals.cancels:
+            yield from self._check_at_random(turn, covered)
         for _ in range(RECHECKS):
-            if admissions != self._admissions:  # other lanes have widened the frontier meanwhile
-                admissions = yield from self._check_all(turn)
+            if (self._window.frontier > covered).any():  # other lanes have widened it meanwhile
+                covered = yield from self._check_all(turn)
         self._close(turn)
 
-    def _check_all(self, turn: Turn) -> Task[int]:
+    def _check_all(self, turn: Turn) -> Task[Bits]:
         """Check on the background that flips everything, where every term shows unless it cancels.
 
         Lanes that do so in one batch include each other, so that no pair of them goes unchecked.
-        Returns the count of admissions that the check has covered.
+        Returns the variables that the check has covered.
         """
         yield None
-        background, admissions = self._window.frontier | self._entering, self._admissions
+        background = self._window.frontier | self._entering
         self._entering[turn.variable] = 1
         residual = yield from self._residuals.at(turn.flipped(background), "signalling")
         self._entering[turn.variable] = 0
-        if not abs(residual) > 0:
-            return self._admissions
-        if (background > self._window.frontier).any():
-            other = yield from self._residuals.at(background, "signalling")
-            return self._admissions if np.isclose(other, residual, 1e-9, 0) else -1
-        yield from self._check(turn, background)
-        return admissions
+        if abs(residual) > 0 and (background > self._window.frontier).any():
+            # Another lane's variable has a signal here. Ours has none if it changes nothing.
+            theirs = yield from self._residuals.at(background, "signalling")
+            return background if isclose(theirs, residual) else np.zeros_like(background)
+        if abs(residual) > 0:
+            yield from self._follow(turn, background)
+        return background
 
-    def _check(self, turn: Turn, background: Bits) -> Task[bool]:
-        """Follow the signal on one background, if there is one."""
-        if not (yield from self._residuals.shows(turn.flipped(background), "signalling")):
-            return False
-        if missed := (yield from self._residuals.shows(background, "signalling")):
+    def _check_at_random(self, turn: Turn, covered: Bits) -> Task[None]:
+        """Check on random backgrounds, as many as have lately been worth it."""
+        self._credit += self._backgrounds
+        while self._credit >= 1:
+            self._credit -= 1
+            background = covered & self._window.frontier & self._context.random_points(1)[0]
+            if hit := (yield from self._residuals.shows(turn.flipped(background), "signalling")):
+                yield from self._follow(turn, background)
+            change = ADAPTATION * (hit - HIT_RATE)
+            self._backgrounds = np.clip(self._backgrounds + change, *BACKGROUNDS)
+
+    def _follow(self, turn: Turn, background: Bits) -> Task[None]:
+        """Grow from a signal, after whatever the background shows without the new variable."""
+        if (yield from self._residuals.shows(background, "signalling")):
             yield from self._trace(background)
         yield from turn.grow()
-        return not missed or self._context.batch_size == 1
 
     def _trace(self, signal: Bits) -> Task[None]:
         """Find a variable of a term that was missed, and give it another turn."""

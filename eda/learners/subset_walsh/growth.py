@@ -1,6 +1,6 @@
 """The growth step: from a variable's partial signals to the edges that complete it."""
 
-from itertools import combinations
+from itertools import chain, combinations
 
 from eda.arrays import Bits, Edge, Floats
 from eda.learners.subset_walsh.diagnosis import Diagnosis
@@ -34,6 +34,7 @@ class Turn:
         self._growth, self._residuals = growth, growth.residuals
         self._terms = growth.residuals.model.terms
         self._located: set[Edge] = set()
+        self._failed: set[Edge] = set()
 
     def flipped(self, background: Bits) -> Bits:
         """The background with this variable flipped too."""
@@ -54,8 +55,6 @@ class Turn:
     def _try(self, edge: Edge, reason: Reason) -> Task[None]:
         """Settle a guessed edge: from its pattern if that is trusted, else from its own point."""
         growth = self._growth
-        if growth.patterns.predict(edge):
-            yield from self._measure_parts(edge, 2)
         coefficient = growth.patterns.predict(edge)
         # An assumed term joins no new pair, so a wrong pattern cannot spread through the graph.
         if coefficient is None or (coefficient and not growth.odds.is_clique(edge)):
@@ -70,7 +69,10 @@ class Turn:
         """Bisect a signal down to an edge, and measure that."""
         growth, residuals = self._growth, self._residuals
         signal, residual = residuals.window.flips[slot].copy(), residuals.window.residuals[slot]
+        changes = residuals.changes
         trail = yield from locate(residuals, growth.odds, self.variable, signal)
+        if not trail.complete and residuals.changes != changes:
+            return  # another lane has changed the model, and perhaps the signal
         edge, last = tuple(sorted(trail.members)), trail.members[-1]
         order = len(edge) if trail.complete else int(signal.sum())
         if trail.complete:
@@ -81,33 +83,46 @@ class Turn:
             residuals.window.forget(residuals.signals(self.variable))
             growth.diagnosis.note_dead_end(too_large=len(edge) > MOST_ORDER)
             return
-        self._located.add(edge)
-        if found := (yield from self._measure(edge, Reason(without(edge, last), last), "locating")):
+        found = yield from self._measure(edge, Reason(without(edge, last), last), "locating")
+        if found:
             growth.odds.learn(trail, found)
+        if found in (edge, None):
+            self._located.add(edge)
 
     def _measure(self, edge: Edge, reason: Reason, phase: str) -> Task[Edge | None]:
-        """Measure an edge, after any facet whose term its point could be showing instead.
+        """Measure an edge, unless its point turns out to show a smaller term instead.
 
-        Returns the first term that this changed.
+        Returns the term that changed.
         """
-        residuals, found = self._residuals, None
-        if len(edge) > 1 and (yield from residuals.shows(residuals.flips_of(edge), phase)):
-            found = yield from self._measure_parts(edge, len(edge) - 1)
+        residuals = self._residuals
+        surprising = yield from residuals.shows(residuals.flips_of(edge), phase)
+        if surprising and (part := (yield from self._hidden_part(edge))):
+            return part
         changed = yield from residuals.measure(edge, phase)
         self._growth.patterns.note(edge, residuals.tolerance(len(edge)))
         self._adopt(edge, reason, changed=changed)
-        return found or (edge if changed else None)
+        return edge if changed else None
 
-    def _measure_parts(self, edge: Edge, order: int) -> Task[Edge | None]:
-        """Measure the unknown subsets of one order. Returns the first term that this changed."""
-        residuals, found = self._residuals, None
-        if order > 2 and not residuals.cancels:
-            return None  # the clean points on the way here vouch for them
-        for part in combinations(edge, order):
-            if part not in residuals.measured and (order == 1 or part not in self._terms):
+    def _hidden_part(self, edge: Edge) -> Task[Edge | None]:
+        """Measure an edge's unmeasured facets, and return the first that the model had wrong.
+
+        An error left in a part would be absorbed by the edge, and then by its supersets in turn.
+        Where terms cancel, a facet can hide one too, so the singles and pairs come first.
+        """
+        order = len(edge)
+        if self._residuals.cancels:
+            orders = sorted({1, 2, order - 1} - {0, order, order + 1})
+        else:  # the clean points on the way here vouch for the larger parts that are not assumed
+            orders = [order - 1] if order > 1 else []
+        for part in chain.from_iterable(combinations(edge, size) for size in orders):
+            vouched = not self._residuals.cancels and len(part) > 2 and part not in self._terms
+            if not (vouched or part in self._residuals.measured or part in self._failed):
                 hidden = yield from self._measure(part, Reason(part[:-1], part[-1]), "measuring")
-                found = found or hidden
-        return found
+                if hidden in (part, None) and part not in self._residuals.measured:
+                    self._failed.add(part)
+                if hidden:
+                    return hidden
+        return None
 
     def _adopt(self, edge: Edge, reason: Reason, *, changed: bool) -> None:
         self.guesses.settle(edge)

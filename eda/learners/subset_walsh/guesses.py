@@ -11,7 +11,7 @@ from eda.search.protocol import Reason
 Kind = tuple[int, int]
 """A candidate's order, and a code for how well the known terms support it."""
 
-WORTHWHILE = 0.4
+WORTHWHILE = 1 / 3
 """Below this hit rate, bisection finds a term for fewer evaluations than guessing."""
 
 HOPELESS = 0.002

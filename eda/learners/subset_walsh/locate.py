@@ -9,7 +9,7 @@ from eda.learners.subset_walsh.lanes import Task
 from eda.learners.subset_walsh.odds import MOST_ORDER, Odds, Step, Trail
 from eda.learners.subset_walsh.residuals import Residuals
 
-FALSELY_CLEAN = {True: 0.3, False: 0.02}
+FALSELY_CLEAN = {True: 0.4, False: 0.02}
 """The chance that a point hides a term, once terms have been seen to cancel and before."""
 
 MOST_ALIBIS = 3
@@ -48,17 +48,27 @@ def bisect(
 
     The members are flipped throughout. The prefix of length `clean` shows none and the whole
     shows one; chance[i] is how likely length i is to. Each cut halves what is left of that chance.
-    Returns None if failed points block the way.
+    Returns None if failed points block the way, or if another lane explains the signal meanwhile.
     """
+
+    def prefix(length: int) -> Bits:
+        flips = residuals.flips_of(suspects[:length])
+        flips.put(members, 1)
+        return flips
+
     dirty = len(suspects)
     while dirty - clean > 1:
         middle = ((chance[clean] if clean >= 0 else 0.0) + chance[dirty]) / 2
         cut = clean + 1 + int(np.abs(chance[clean + 1 : dirty] - middle).argmin())
-        flips = residuals.flips_of(suspects[:cut])
-        flips.put(members, 1)
-        if isnan(residual := (yield from residuals.at(flips, "locating"))):
+        changes = residuals.changes
+        if isnan(residual := (yield from residuals.at(prefix(cut), "locating"))):
             return None
         clean, dirty = (clean, cut) if residual else (cut, dirty)
+        if (
+            residuals.changes != changes
+            and (yield from residuals.at(prefix(dirty), "locating")) == 0
+        ):
+            return None
     return dirty
 
 

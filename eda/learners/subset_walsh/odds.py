@@ -17,8 +17,8 @@ DEGREE_CLASSES = np.array([0, 1, 2, 3, 4, 5, 5, 6, 6, 6, 7, 7, 7, 7, 7, 8])
 FIRST_WEIGHTS = np.array([[1.0, 1.0, 2.0, 4.0, 8.0, 4.0, 8.0, 16.0, 16.0], [1.0] * 9])
 """By nearness and by degree: before any evidence, near is likelier and degree is no guide."""
 
-FIRST_ORDERS = np.append(0.05, 0.5 ** np.arange(1, MOST_ORDER + 1))
-"""Before any evidence, each further variable that a signal needs is half as likely."""
+FIRST_ORDERS = np.append(0.05, 0.5 * 0.6 ** np.arange(MOST_ORDER))
+"""Before any evidence, each further variable that a signal needs makes it less likely."""
 
 MEMORY = 0.95
 """Orders rise as the frontier widens, so with each new edge the older ones count for less."""
