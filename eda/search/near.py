@@ -45,7 +45,7 @@ class NearSearch:
         self._guide = WalshModel(context.n)
         self._gains, self._tries = np.zeros(len(MOVES)), np.zeros(len(MOVES))
         self._shares = np.array(list(MOVES.values()))
-        self._steps = 0
+        self._steps = self._overspent = 0
         self._next_excursion = PATIENCE * context.n
 
     def run(self, start: Bits, value: float, guide: WalshModel, count: int) -> Probing[None]:
@@ -57,12 +57,14 @@ class NearSearch:
             self._home = replace(self._home, point=start, value=value)
             self._gained(self._home)
         self._guide = guide
-        end, last_step = len(context.archive) + count, self._steps + TRIES_PER_EVALUATION * count
+        end = len(context.archive) + count - self._overspent
+        last_step = self._steps + TRIES_PER_EVALUATION * count
         while len(context.archive) < end and self._steps < last_step:
             if self._steps >= self._next_excursion:
                 yield from self._excursion(self._home)
             else:
                 yield from self._walk(self._home)
+        self._overspent = max(len(context.archive) - end, 0)  # an excursion is never cut short
 
     def _walk(self, home: Position) -> Probing[None]:
         """One step, by moves drawn in proportion to their recent rate of gains."""
