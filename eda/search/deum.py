@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eda.arrays import Edge, Indices
+from eda.arrays import Edge, Floats, Indices
 from eda.search.approximate import Approximation, guided_generation
 from eda.search.exact import ExactSearch, mispredicted
 from eda.search.fresh import points_left, topped_up
@@ -37,6 +37,7 @@ class Deum:
         """Whether an exact model has held on fresh checks, or an approximate run has stalled."""
         self._structure = Structure()
         self._fitted_edges: list[Edge] = []
+        self._unjudged = 0
         self._exact = ExactSearch(context)
         self._forecasts = Forecasts()
         self._estimates = Estimates(context.archive)
@@ -52,14 +53,14 @@ class Deum:
                 structure = yield from self._fit(structure)
             self._adopt(structure)
 
-            unfitted = len(archive)
+            self._unjudged = len(archive)
             yield from self._sample(structure)
             if context.noisy and context.optimising:
                 yield from self._estimates.race(context, len(archive) - before)
             if len(archive) == before:
                 yield from self._any_point()
 
-            context.surprises = self._judge(unfitted)
+            context.surprises = self._judge(self._unjudged)
             if structure.exact:
                 self.converged = self._exact.converged
             else:
@@ -82,7 +83,10 @@ class Deum:
             edges = with_singles(context.n, structure.edges)
             model = self.model if edges == self._fitted_edges else self._least_squares(edges)
         checked = self._exact.held and model.terms.keys() == self.model.terms.keys()
-        trust = Trust(exact=True, checks=self._exact.held) if checked else self._trust(structure)
+        if checked and not self._compare(self._unjudged)[-1]:  # the run may have ended on a miss
+            trust = Trust(exact=True, checks=self._exact.held)
+        else:
+            trust = self._trust(structure)
         estimate = self._estimates.best() if context.noisy else None
         return Report(model, trust, structure.reasons, estimate, hints)
 
@@ -149,15 +153,16 @@ class Deum:
 
     def _judge(self, first_row: int) -> list[int]:
         """Score the model on rows that came after it, and return those that it mispredicted."""
-        archive = self.context.archive
-        rows = first_row + np.flatnonzero(np.isfinite(archive.values[first_row:]))
-        if not len(rows):
-            return []
-        values, predictions = archive.values[rows], self.model.predict(archive.points(rows))
+        values, predictions, surprises = self._compare(first_row)
         self._forecasts.record(values, predictions)
-        surprises: list[int] = rows[
-            mispredicted(self._structure, self.model, values, predictions)
-        ].tolist()
         if surprises:
             self._exact.doubt()
         return surprises
+
+    def _compare(self, first_row: int) -> tuple[Floats, Floats, list[int]]:
+        """The usable values from this row on, their predictions, and the mispredicted rows."""
+        archive = self.context.archive
+        rows = first_row + np.flatnonzero(np.isfinite(archive.values[first_row:]))
+        values, predictions = archive.values[rows], self.model.predict(archive.points(rows))
+        wrong = mispredicted(self._structure, self.model, values, predictions)
+        return values, predictions, rows[wrong].tolist()

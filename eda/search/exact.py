@@ -26,8 +26,8 @@ LEAST_SWEEPS, SETTLED_SWEEPS, MOST_SWEEPS = 200, 1000, 200_000
 MOST_TERM_SWEEPS = 200_000_000
 """Nor do sweeps times terms pass this, which keeps a call on a large model to seconds."""
 
-FEASIBLE_SEARCH = 10
-"""When the model's best point fails, each round searches for this many times n evaluations."""
+NEAR_SEARCH = 10
+"""A search near the best point ends after this many times n evaluations without a gain."""
 
 ROUNDING = 1e-12
 """The default tolerance, as a share of the largest value that the model could take."""
@@ -50,7 +50,7 @@ class ExactSearch:
         self.context = context
         self.held = 0
         """Fresh checks that the model has passed since it last changed."""
-        self._rounds = 0
+        self._rounds = self._highest_order = 0
         self._near = NearSearch(context)
 
     @property
@@ -72,8 +72,13 @@ class ExactSearch:
             if mispredicted(structure, model, values, model.predict(best)).any():
                 self.doubt()
                 return
-            if structure.settled and not np.isfinite(value):
-                yield from self._search_feasible(model)
+            # The model cannot lead to a better point if its own best is infeasible, or if what it
+            # lacks is too rare for checks to show. So search, also with any budget that is left.
+            infeasible = structure.settled and not np.isfinite(value)
+            in_doubt = self._beyond_checks(model) or infeasible or self.converged
+            if in_doubt and (yield from self._search_near(model)):
+                self._rounds = 0
+                return
         if structure.settled:
             yield from self._check(structure, model)
 
@@ -93,14 +98,19 @@ class ExactSearch:
             return archive.values[archive.rows_of(best[0])[:1]]
         return (yield Batch(best, "sampling"))
 
-    def _search_feasible(self, model: WalshModel) -> Probing[None]:
-        """The model's best point has no value, so let the model guide moves from one that has."""
-        archive, row = self.context.archive, self.context.archive.best_row
-        if row is not None:
-            count = FEASIBLE_SEARCH * self.context.n
+    def _beyond_checks(self, model: WalshModel) -> bool:
+        """Whether the order has just risen past what random checks could cover."""
+        order, before = max(map(len, model.terms), default=0), self._highest_order
+        self._highest_order = max(order, before)
+        return order > before and CHECKS_PER_CELL << order > MOST_CHECKS
+
+    def _search_near(self, model: WalshModel) -> Probing[bool]:
+        """Search from the best point for as long as that gains, and say whether it did."""
+        archive, count = self.context.archive, NEAR_SEARCH * self.context.n
+        first, row = archive.best_row, None
+        while row != archive.best_row and (row := archive.best_row) is not None:
             yield from self._near.run(archive.points(row), archive.values[row], model, count)
-            if archive.best_row != row:
-                self._rounds = 0
+        return archive.best_row != first
 
     def _check(self, structure: Structure, model: WalshModel) -> Probing[None]:
         points = self._checks(model)

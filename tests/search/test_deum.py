@@ -3,6 +3,7 @@ import pytest
 
 from eda.search.protocol import Structure
 from eda.walsh.model import WalshModel
+from eda.walsh.transform import table_terms
 
 N = 24
 CHAIN = WalshModel(N, terms={(i, i + 1): (-1.0) ** i * (1 + i) for i in range(N - 1)})
@@ -96,3 +97,21 @@ def test_under_noise_the_answer_is_not_the_luckiest_draw(drive):
     assert archive.points(estimate.row).all()
     assert abs(estimate.value - 12) < 4 * estimate.standard_error < 0.8
     assert archive.values.max() > 13.5
+
+
+def test_a_model_that_missed_the_last_point_of_a_run_is_not_called_exact(drive):
+    calls = iter(range(99))
+    learner = Says(model=CHAIN, exact=True)
+    search, _ = drive(learner, lambda x: chain(x) + (next(calls) == 19), N, budget=20)
+    assert not search.report().trust.exact
+
+
+def test_gains_too_rare_for_checks_are_found_by_search(drive):
+    # The model is right until more than twelve leading bits are set.
+    terms = {}
+    for k in range(1, 13):
+        for edge, coefficient in table_terms(range(k), np.arange(2**k) == 2**k - 1).items():
+            terms[edge] = terms.get(edge, 0) + coefficient
+    learner = Says(model=WalshModel(40, terms), exact=True, settled=False)
+    search, _ = drive(learner, lambda x: x.cumprod().sum(), 40, budget=1000)
+    assert search.context.archive.values.max() == 40
