@@ -2,18 +2,24 @@
 
 import numpy as np
 
-from eda.arrays import Bits, Floats, Indices
+from eda.arrays import Bits, Edge, Floats, Indices
 from eda.search.protocol import Batch, Context, Probing
 from eda.walsh.model import WalshModel
 
-PATIENCE = 0.5
-"""After the first sweep, the climb ends when this share of n flips in a row bring no gain."""
+PATIENCE, PLATEAU_PATIENCE = 0.5, 2.5
+"""After the first sweep, the climb ends when this many times n flips in a row bring no gain.
+
+The second holds where most flips change nothing, since gains there wait on a lucky drift.
+"""
 
 MOST_SWEEPS = 6
 """It ends after this many sweeps at the latest."""
 
 UNCHANGED = 8
-"""A sweep is dropped if it begins with this many flips that do just what they did last time."""
+"""A sweep is dropped if it begins with this many flips that have the effect they had last time."""
+
+UNFOLDING = 2
+"""A function unfolds if climbing multiplies the variables that have an effect by this much."""
 
 
 class Climb:
@@ -24,6 +30,8 @@ class Climb:
         self.point, self.value = np.zeros(context.n, dtype=np.uint8), -np.inf
         self.effects: Floats = np.full(context.n, np.nan)
         """What flipping each variable away from its present state did when last tried."""
+        self.unfolding = False
+        """Whether each gain gives further variables an effect, so that orders have no bound."""
 
     def run(self) -> Probing[None]:
         """Climb from the best point known. If only the model is wanted, one sweep will do."""
@@ -36,13 +44,18 @@ class Climb:
         order = context.rng.permutation(context.n)
         yield from self.sweep(order)
         if context.optimising:
-            yield from self.sweep(np.tile(order, MOST_SWEEPS - 1), patience=PATIENCE * context.n)
+            active = np.count_nonzero(self.effects)
+            patience = PLATEAU_PATIENCE if active < context.n / 2 else PATIENCE
+            yield from self.sweep(np.tile(order, MOST_SWEEPS - 1), patience * context.n)
+            growth = np.count_nonzero(self.effects) / max(active, 1)
+            self.unfolding = active < context.n / 2 and growth >= UNFOLDING
 
     def sweep(self, order: Indices, patience: float = np.inf) -> Probing[None]:
         """Try these flips from the best point known, a batch at a time."""
         archive, width = self._context.archive, min(self._context.batch_size, self._context.n)
         self._take_best()
-        base, done, idle, unchanged = self.point, 0, 0, True
+        base, done, idle = self.point, 0, 0
+        unchanged = np.count_nonzero(self.effects) >= len(self.effects) / 2  # zeros prove nothing
         while done < len(order) and idle < patience and not (unchanged and done >= UNCHANGED):
             variables = order[done : done + width - (base not in archive)]
             effects, record = self.effects[variables], archive.best_row
@@ -58,7 +71,7 @@ class Climb:
         """The effects seen so far, as a model with no interactions."""
         effects = np.nan_to_num(self.effects)
         slopes = (effects * np.where(self.point, -0.5, 0.5)).tolist()
-        terms = {(variable,): slope for variable, slope in enumerate(slopes) if slope}
+        terms: dict[Edge, float] = {(i,): slope for i, slope in enumerate(slopes) if slope}
         constant = self.value + effects.sum() / 2 if np.isfinite(self.value) else 0.0
         return WalshModel(len(slopes), terms, constant)
 

@@ -15,6 +15,12 @@ FAINT, NEGLIGIBLE = 1 / 16, 1e-4
 ROUNDING_TRIALS = 12
 """So many random sets of flips are tried; rounding shows in a third of them or more."""
 
+COARSER = 12
+"""Rounding to significant digits gets up to this much coarser where the values are larger."""
+
+TOO_COARSE = 4
+"""If n steps of rounding add up to more than this many typical effects, they hide real edges."""
+
 AUDITED_VARIABLES, AUDITED_TRIPLES = 6, 8
 """The sample of random variables, and of their triples, by which density is judged."""
 
@@ -51,35 +57,28 @@ class Diagnosis:
         self._active = np.flatnonzero(np.abs(effects) > 0)
         self._effects = np.abs(effects[self._active])
         self._typical = float(np.median(self._effects)) if len(self._active) else 0.0
+        self._grid = 0.0
         self._first_row = len(self._context.archive)
         self._faint_terms = self._dead_ends = self._oversized = self._next_audit = 0
 
     def is_rounding(self, residual: float, order: int) -> Task[bool]:
-        """Whether unrelated sets of flips show the same faint residual; if so, tolerate it."""
-        residuals, rng, step = self._residuals, self._context.rng, abs(residual)
+        """Whether a term of this size and order is only rounding; if so, tolerate that."""
+        step = abs(residual)
         if not 0 < step < FAINT * self._typical:
             return False
-        if not (on_grid := self._on_grid(step)) and step > NEGLIGIBLE * self._typical:
-            return False
-        self._faint_terms += 1
-        # Equal effects round alike, and their errors show only once enough of them add up.
-        size = max(order, 3) if on_grid else 3
-        if self._faint_terms.bit_count() > 1 or len(self._active) < 2 * size:
-            return False  # only the 1st, 2nd, 4th... faint term is worth a test
-        pool = rng.permutation(self._active)[: 4 * size]
-        for variable in pool.tolist():
-            yield from residuals.measure((variable,), "diagnosing")
-        alike = 0
-        for _ in range(ROUNDING_TRIALS):
-            flips = residuals.flips_of(rng.permutation(pool)[:size])
-            alike += step / 4 < abs((yield from residuals.at(flips, "diagnosing"))) < step * 4
-        if alike < ROUNDING_TRIALS / 3:
-            return False
-        if step / 2 * self._context.n > self._typical:  # n such errors would hide a real edge
+        if step > COARSER * self._grid:
+            if not (on_grid := self._on_grid(step)) and step > NEGLIGIBLE * self._typical:
+                return False
+            self._faint_terms += 1
+            if self._faint_terms.bit_count() > 1:  # only the 1st, 2nd, 4th... is worth a test
+                return False
+            # Equal effects round alike, and their errors show only once enough of them add up.
+            if not (yield from self._shows_everywhere(step, max(order, 3) if on_grid else 3)):
+                return False
+            self._grid = step
+        if step * self._context.n > TOO_COARSE * self._typical:
             raise NotSparse
-        residuals.tolerate(step / 2)
-        self._faint_terms = 0
-        return True
+        return self._residuals.tolerate(step / 2)
 
     def note_dead_end(self, *, too_large: bool = False) -> None:
         """Count a signal that led to no edge, and raise NotSparse if that keeps happening."""
@@ -108,6 +107,18 @@ class Diagnosis:
                 if (yield from self._dense_everywhere(pool)):
                     raise NotSparse
 
+    def _shows_everywhere(self, step: float, size: int) -> Task[bool]:
+        """Whether unrelated sets of so many flips show a residual of about this size too."""
+        residuals, rng, alike = self._residuals, self._context.rng, 0
+        if len(pool := rng.permutation(self._active)[: 4 * size]) < 2 * size:
+            return False
+        for variable in pool.tolist():
+            yield from residuals.measure((variable,), "diagnosing")
+        for _ in range(ROUNDING_TRIALS):
+            flips = residuals.flips_of(rng.permutation(pool)[:size])
+            alike += step / 4 < abs((yield from residuals.at(flips, "diagnosing"))) < step * 4
+        return alike >= ROUNDING_TRIALS / 3
+
     def _on_grid(self, step: float) -> bool:
         """Whether the step is one to four units of a grid on which nearly all effects lie."""
         multiples = self._effects[:, None] / step * np.arange(1, 5)
@@ -125,7 +136,10 @@ class Diagnosis:
             rise = yield from self._residuals.rise(edge, "diagnosing")
             rise -= sum(c for subset, c in found.items() if set(subset) < set(edge))
             found[edge] = 0.0 if abs(rise) <= self._residuals.tolerance(len(edge)) else rise
-        if sum(abs(found[edge]) > 0 for edge in triples) >= len(triples) / 2:
+        if len(sizes := [abs(found[e]) for e in triples if abs(found[e]) > 0]) >= len(triples) / 2:
+            self._faint_terms = 0
+            if (yield from self.is_rounding(min(sizes), 3)):
+                return False
             # A small function can be this crowded and still have far fewer terms than points.
             return (
                 self._context.optimising or len(pool) > 2 * AFFORDABLE_BITS or all(found.values())

@@ -37,10 +37,8 @@ class ExactGrowth:
 
     def learn(self, context: Context) -> Probing[Structure]:
         """Take in the mispredicted samples, and grow until it is time to sample again."""
+        self._take_in(context)
         archive, self._settled = context.archive, False
-        self._growth.diagnosis.require_values()
-        for row in context.surprises:
-            self._residuals.record(row, archive.points(row) ^ self._model.anchor)
         if context.optimising:
             yield from self._rank_waiting(context)
         until = len(archive) + max(
@@ -56,14 +54,24 @@ class ExactGrowth:
 
     def snapshot(self) -> Structure:
         """The model so far, in Walsh terms."""
-        residuals, model = self._residuals, self._model
+        model, dropped = self._model.to_walsh(self._residuals.tolerance(0))
+        roundings = 2 * (16 + model.n + max(len(self._model.terms), len(model.terms)))
         return Structure(
-            model=model.to_walsh(residuals.tolerance(0)),
+            model=model,
             exact=True,
-            tolerance=residuals.rounding * 2 * (16 + len(model.anchor) + len(model.terms)),
+            tolerance=dropped + roundings * self._residuals.rounding,
             settled=self._settled,
-            reasons=model.reasons,
+            reasons=self._model.reasons,
         )
+
+    def _take_in(self, context: Context) -> None:
+        """Mispredicted samples are partial signals that have been paid for already."""
+        anchor, diagnosis = self._model.anchor, self._growth.diagnosis
+        for row in context.surprises:
+            self._residuals.record(row, context.archive.points(row) ^ anchor)
+        if self._settled and context.surprises and not len(self._residuals.signals()):
+            diagnosis.note_dead_end()
+        diagnosis.require_values()
 
     def _rank_waiting(self, context: Context) -> Probing[None]:
         """See which waiting variables the best point has loosened. The others may never matter."""

@@ -63,8 +63,8 @@ class FlipModel:
         """f(z) - f(anchor) by the model, and how many terms of even and of odd order it sums."""
         return _predict(flips, self._heads, self._table, self._coefficients)
 
-    def to_walsh(self, tolerance: float) -> WalshModel:
-        """The same function in Walsh terms, less those that are only rounding."""
+    def to_walsh(self, tolerance: float) -> tuple[WalshModel, float]:
+        """The same function in Walsh terms, less those that are only rounding, and their mass."""
         changes, self._unconverted = self._unconverted, defaultdict(float)
         holding: defaultdict[int, list[Edge]] = defaultdict(list)
         for edge in changes:
@@ -81,7 +81,8 @@ class FlipModel:
         for edge, change in changes.items():
             self._walsh[edge] += change
         terms = {edge: c for edge, c in self._walsh.items() if edge and abs(c) > tolerance}
-        return WalshModel(len(self.anchor), terms, self._walsh[()])
+        dropped = sum(abs(c) for edge, c in self._walsh.items() if edge and edge not in terms)
+        return WalshModel(len(self.anchor), terms, self._walsh[()]), dropped
 
     def _inherit(self, subset: Edge, edge: Edge, holding: dict[int, list[Edge]]) -> None:
         """A subset enters the Walsh model through the transform of a larger edge."""

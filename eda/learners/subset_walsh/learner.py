@@ -21,7 +21,8 @@ class SubsetWalsh:
         elif self._growth is None:
             self._climb = Climb(context)
             yield from self._climb.run()
-            self._growth = ExactGrowth(context, self._climb)
+            unbounded = self._climb.unfolding
+            self._growth = StatisticalGrowth() if unbounded else ExactGrowth(context, self._climb)
         try:
             return (yield from self._growth.learn(context))
         except NotSparse as verdict:

@@ -75,7 +75,7 @@ class Odds:
 
     def missing(self) -> Floats:
         """The chance that a new signal needs 0, 1, 2... variables besides its first."""
-        counts = self._orders + FIRST_ORDERS / 4
+        counts: Floats = self._orders + FIRST_ORDERS / 4
         return counts / float(counts.sum())
 
     def weigh(self, members: list[int], suspects: Indices) -> Step:

@@ -42,14 +42,20 @@ class Residuals:
 
     def tolerance(self, order: int) -> float:
         """The largest coefficient of this order that is only rounding."""
-        return self.rounding * (4.0 + 2**order)
+        return self.rounding * (4 + (1 << order))
 
-    def tolerate(self, rounding: float) -> None:
-        """Accept that values are this far off, and drop the terms that this explains."""
-        self.rounding = max(self.rounding, rounding)
+    def tolerate(self, rounding: float) -> bool:
+        """Accept that values are this far off, and drop the terms that this explains.
+
+        Returns whether that is news.
+        """
+        if rounding <= self.rounding:
+            return False
+        self.rounding = rounding
         for edge, coefficient in list(self.model.terms.items()):
             self._set(edge, coefficient)
         self.cancels = False  # that was rounding too
+        return True
 
     def flips_of(self, variables: Sequence[int] | Indices) -> Bits:
         """A set of variables as a 0/1 vector."""

@@ -9,6 +9,10 @@ SIZE, EVEN, ODD, OUTSIDE = range(4)
 """A point's counts: flips, model terms of even and of odd order, and flips off the frontier."""
 
 
+MARGIN = 1.4
+"""A signal exceeds the error bound by this factor, so that it shows wherever its edge does."""
+
+
 @compiled
 def error_bound(size: int, even: int, odd: int) -> float:
     """How many roundings of f a prediction may be off by.
@@ -95,8 +99,7 @@ def _holds(flips: Bits, slot: int, variables: Indices) -> bool:
 def _signals(residuals: Floats, counts: Indices, outside: int, rounding: float) -> Flags:
     flagged = counts[:, OUTSIDE] == outside
     for slot in np.flatnonzero(flagged):
-        # Twice the bound, so that a signal is still one wherever its edge is flipped.
-        flagged[slot] = _excess(residuals, counts, slot, rounding) > 2
+        flagged[slot] = _excess(residuals, counts, int(slot), rounding) > MARGIN
     return np.asarray(flagged)
 
 
@@ -127,5 +130,5 @@ def _subtract(
             clean = _excess(residuals, counts, slot, rounding) <= 1 and counts[slot, OUTSIDE] <= 1
             residuals[slot] -= change
             counts[slot, ODD if len(edge) % 2 else EVEN] += added
-            revealed |= clean and _excess(residuals, counts, slot, rounding) > 2
+            revealed |= clean and _excess(residuals, counts, slot, rounding) > MARGIN
     return revealed
