@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from eda.api import learn_structure as learn_structure
     from eda.api import maximize as maximize
     from eda.api import minimize as minimize
-    from eda.evaluation.evaluator import EvaluationError as EvaluationError
+    from eda.evaluation.backend import EvaluationError as EvaluationError
     from eda.group_l1.any_loss import group_l1_path as group_l1_path
     from eda.group_l1.any_loss import minimize_group_l1 as minimize_group_l1
     from eda.group_l1.lasso import GroupLasso as GroupLasso
@@ -27,9 +27,8 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that `import eda` pays for neither numba nor scikit-learn.
 _HOMES = {
-    "fit_table": "eda.learners.statistical.table",
     "Context": "eda.search.protocol",
-    "EvaluationError": "eda.evaluation.evaluator",
+    "EvaluationError": "eda.evaluation.backend",
     "GroupLasso": "eda.group_l1.lasso",
     "IOHAlgorithm": "eda.ioh_bridge",
     "Learner": "eda.search.protocol",
@@ -40,6 +39,7 @@ _HOMES = {
     "Structure": "eda.search.protocol",
     "WalshModel": "eda.walsh.model",
     "anneal": "eda.sampling.anneal",
+    "fit_table": "eda.learners.statistical.table",
     "group_l1_path": "eda.group_l1.any_loss",
     "learn_structure": "eda.api",
     "maximize": "eda.api",

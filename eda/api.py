@@ -10,9 +10,9 @@ from typing import Any, ParamSpec
 from numpy.typing import ArrayLike
 
 from eda.evaluation.evaluator import Function
+from eda.evaluation.ioh_problems import is_ioh_problem, read_ioh_problem
 from eda.evaluation.run import Run
 from eda.evaluation.settings import Settings
-from eda.ioh_bridge import is_ioh_problem, read_ioh_problem
 from eda.result import Result
 from eda.search.protocol import Learner
 
@@ -87,16 +87,21 @@ def _with_options_of(
 @_with_options_of(maximize)
 def minimize(f: Function, n: int | None = None, **options: Any) -> Result:
     """Like `maximize`, for the lowest value. The target and the result are in f's own sign."""
-    return solve(f, n, minimize=True, **options)
+    return solve(f, n, minimize=True, **known_options(options))
 
 
 @_with_options_of(maximize)
 def learn_structure(f: Function, n: int | None = None, **options: Any) -> Result:
     """Like `maximize`, but spend evaluations on the model alone, and stop when it has held."""
-    return solve(f, n, optimising=False, **options)
+    return solve(f, n, optimising=False, **known_options(options))
 
 
-OPTIONS = tuple(inspect.signature(maximize).parameters)[2:]
+def known_options(options: dict[str, Any]) -> dict[str, Any]:
+    """The same options, refused unless `maximize` has them all."""
+    choices = list(inspect.signature(maximize).parameters)[2:]
+    if unknown := options.keys() - choices:
+        raise TypeError(f"unknown option {min(unknown)!r}; choose from {', '.join(choices)}")
+    return options
 
 
 def solve(
@@ -108,8 +113,6 @@ def solve(
     **options: Any,
 ) -> Result:
     """`maximize`, `minimize` or `learn_structure`, for a caller that has the choice as data."""
-    if unknown := options.keys() - OPTIONS:
-        raise TypeError(f"unknown option {min(unknown)!r}; choose from {', '.join(OPTIONS)}")
     if not callable(f):
         if callable(n):
             raise TypeError("the function comes first and the number of bits second: (f, n)")

@@ -1,39 +1,11 @@
-"""IOHprofiler's problems as functions, and the search as one of its algorithms."""
+"""The search as one of IOHprofiler's algorithms."""
 
-import secrets
-import sys
-import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from eda.limits import whole_number
-
-if TYPE_CHECKING:
-    from eda.result import Result
-
-
-def is_ioh_problem(f: object) -> bool:
-    """Whether f comes from `ioh`, which need not be installed."""
-    ioh = sys.modules.get("ioh")
-    return ioh is not None and isinstance(
-        f, ioh.problem.IntegerSingleObjective | ioh.problem.RealSingleObjective
-    )
-
-
-def read_ioh_problem(problem: Any, n: int | None, *, minimize: bool | None) -> tuple[int, bool]:
-    """A problem's number of bits and whether it is minimised, checked against the caller's."""
-    about, bounds = problem.meta_data, problem.bounds
-    if bounds.lb.dtype.kind != "i" or (bounds.lb > 0).any() or (bounds.ub < 1).any():
-        raise ValueError(f"the ioh problem {about.name} is not a function of bits")
-    if n is not None and n != about.n_variables:
-        raise ValueError(f"n is {n}, but the ioh problem has {about.n_variables} variables")
-    minimised = about.optimization_type.name == "MIN"
-    if minimize is not None and minimize != minimised:
-        warnings.warn(
-            f"the ioh problem {about.name} is {'minimised' if minimised else 'maximised'}, "
-            "as it states itself",
-            stacklevel=4,
-        )
-    return about.n_variables, minimised
+from eda.api import known_options, solve
+from eda.checks import seed_or_drawn, whole_number
+from eda.evaluation.ioh_problems import read_ioh_problem
+from eda.result import Result
 
 
 class IOHAlgorithm:
@@ -45,17 +17,15 @@ class IOHAlgorithm:
 
     def __init__(self, budget: int | None = None, *, seed: int | None = None, **options: Any):
         self.budget = None if budget is None else whole_number("budget", budget)
-        self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, least=0)
-        self.options = options
+        self.seed = seed_or_drawn(seed)
+        self.options = known_options(options)
 
-    def __call__(self, problem: Any) -> "Result":
+    def __call__(self, problem: Any) -> Result:
         """Optimise one problem."""
-        from eda.api import solve
-
         options = {"progress": False, **self.options}
         callback = options.pop("callback", None)
 
-        def done(result: "Result") -> bool:
+        def done(result: Result) -> bool:
             return bool((callback and callback(result)) or problem.state.optimum_found)
 
         seed, self.seed = self.seed, self.seed + 1

@@ -1,6 +1,4 @@
-"""The sizes past which a job is refused before any evaluation, and the checks of such numbers."""
-
-from numbers import Integral, Real
+"""The sizes past which a job is refused before any work. docs/limits.md states them for users."""
 
 MAX_VARIABLES = 100_000
 """The longest string of bits."""
@@ -17,6 +15,36 @@ MAX_BATCH_SIZE = 10_000
 MAX_ARCHIVE_BYTES = 16 * 2**30
 """The most memory that a run's evaluations may take."""
 
+MAX_SWEEPS = 10**9
+"""Past this, a chain of `anneal` on even a small model runs for hours."""
+
+MAX_CHAIN_BITS = 2**27
+"""The most bits in all chains of `anneal` together, which then take a few GiB on the way."""
+
+MAX_JOINT_STATES = 2**20
+"""The largest table of exact pairwise inference: a complete graph of 20 binary nodes."""
+
+MAX_EDGE_WEIGHTS = 5_000_000
+"""The size of a pairwise model. The solver keeps about fifty vectors of this length."""
+
+MAX_GROUP_L1_VARIABLES = 1000
+"""The longest string for the learner group-l1, whose model has weights for every pair."""
+
+MAX_PAIR_TEST_VARIABLES = 3000
+"""The longest string for the learners that test every pair."""
+
+MAX_LASSO_TERMS = 5_000_000
+"""The most terms that the learner lasso scores in one pass."""
+
+MAX_FILE_BYTES = 256 * 2**20
+"""The most text that is read from a problem's file, after decompression."""
+
+MAX_TABLE_CELLS = 2**22
+"""The most cells of a problem's lookup tables that are stored, or expanded into true terms."""
+
+MAX_RUNS = 100_000
+"""A report holds all runs in memory, and a comparison larger than this is taken for a mistake."""
+
 
 def most_evaluations(n: int) -> int:
     """How many evaluations of n bits fit in the archive."""
@@ -27,31 +55,3 @@ def most_evaluations(n: int) -> int:
 def default_budget(n: int) -> int:
     """Where a run without a budget ends if its model never settles."""
     return min(10_000 + 200 * n, most_evaluations(n))
-
-
-def whole_number(name: str, value: object, *, least: int = 1, most: int | None = None) -> int:
-    """Check an argument that counts something. A whole float such as 1e4 is accepted."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
-    number = int(value)
-    if number < least:
-        raise ValueError(f"{name} must be at least {least}, not {number:,}")
-    if most is not None and number > most:
-        raise ValueError(f"{name} is {number:,}, past the limit of {most:,}")
-    return number
-
-
-def seconds(name: str, value: object) -> float:
-    """Check an argument that is a length of time."""
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number of seconds, not {value!r}")
-    if not float(value) > 0:
-        raise ValueError(f"{name} must be more than 0 seconds, not {value}")
-    return float(value)
-
-
-def check_n(n: object) -> int:
-    """Check a number of variables."""
-    return whole_number("n, the number of bits,", n, most=MAX_VARIABLES)

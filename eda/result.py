@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 import numpy as np
 
 from eda.arrays import Bits, Edge, Floats, Indices
-from eda.evaluation.values import shown
 from eda.search.protocol import Reason
 from eda.search.report import Report, Trust
+from eda.text import labelled, shown, term_labels
 from eda.walsh.model import WalshModel
 
 if TYPE_CHECKING:
@@ -25,6 +25,10 @@ STOP_REASONS = {
     "interrupted": "by Ctrl-C",
     "error": "an exception was raised",
 }
+"""Each `stop_reason`, and what a summary says of it."""
+
+SHOWN_INTERACTIONS = 5
+"""A summary lists this many of the strongest interactions, unless asked for more."""
 
 SHOWN_NAMES = 30
 """A summary lists at most this many of the variables that are 1."""
@@ -35,6 +39,13 @@ class Improvement(NamedTuple):
 
     evaluations: int
     fitness: float
+
+
+def improvements(values: Floats, *, minimize: bool) -> list[Improvement]:
+    """Each value that beats all before it. A failed or infeasible one never does."""
+    best = np.fmax.accumulate(np.concatenate([[-np.inf], -values if minimize else values]))
+    rows = np.flatnonzero(best[1:] > best[:-1])
+    return [Improvement(int(row) + 1, float(values[row])) for row in rows]
 
 
 class Result:
@@ -138,17 +149,14 @@ class Result:
     @cached_property
     def history(self) -> list[Improvement]:
         """Each value that beat all before it. In a noisy run these are single draws."""
-        values = self.values
-        best = np.fmax.accumulate(np.concatenate([[-np.inf], self._sign * values]))
-        rows = np.flatnonzero(best[1:] > best[:-1])
-        return [Improvement(int(row) + 1, float(values[row])) for row in rows]
+        return improvements(self.values, minimize=self.minimize)
 
     def complete(self) -> Self:
         """Work out the model now, so that the result no longer refers to the search."""
         _ = self._report
         return self
 
-    def summary(self, *, interactions: int = 5) -> str:
+    def summary(self, *, interactions: int = SHOWN_INTERACTIONS) -> str:
         """A few readable lines, which end with the strongest interactions."""
         failed = f" ({self.failures:,} failed)" if self.failures else ""
         stopped = "not yet"
@@ -156,17 +164,14 @@ class Result:
             stopped = f"{self.stop_reason}: {STOP_REASONS[self.stop_reason]}"
         edges = sum(len(edge) > 1 for edge in self.model.terms)
         rows = [
-            *self._best_rows(),
-            ("Evaluations", f"{self.evaluations:,}{failed}, seed {self.seed}"),
-            ("Stopped", stopped),
-            ("Model", f"{edges:,} interaction{'s' * (edges != 1)}, {self.trust}"),
-            *(
-                ("" if rank else "Strongest", f"{value:<+10.4g} {self._label(edge)}")
-                for rank, (edge, value) in enumerate(self.model.strongest(interactions))
-            ),
-            *(("Hint", hint) for hint in self.hints),
+            *((label, [text]) for label, text in self._best_rows()),
+            ("Evaluations", [f"{self.evaluations:,}{failed}, seed {self.seed}"]),
+            ("Stopped", [stopped]),
+            ("Model", [f"{edges:,} interaction{'s' * (edges != 1)}, {self.trust}"]),
+            ("Strongest", term_labels(self.model.strongest(interactions), self.names)),
+            *(("Hint", [hint]) for hint in self.hints),
         ]
-        return "\n".join(f"{label:<13}{text}" for label, text in rows)
+        return "\n".join(line for label, texts in rows for line in labelled(label, texts))
 
     def __str__(self) -> str:
         return self.summary()
@@ -209,6 +214,3 @@ class Result:
             more = f" and {len(ones) - SHOWN_NAMES:,} more" if len(ones) > SHOWN_NAMES else ""
             rows.append(("Set to 1", (", ".join(ones[:SHOWN_NAMES]) or "nothing") + more))
         return rows
-
-    def _label(self, edge: Edge) -> str:
-        return " × ".join(self.names[i] if self.names else f"x{i}" for i in edge)

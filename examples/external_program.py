@@ -6,7 +6,7 @@ The command line does the same with: walsh-eda run --command "awk -f examples/st
 from pathlib import Path
 
 import eda
-from problems.program import Program
+from problems import Program
 
 stripes = Program(["awk", "-f", Path(__file__).with_name("stripes.awk")])
 print(eda.maximize(stripes, 16, seed=0, workers=2, timeout=60))

@@ -1,7 +1,7 @@
 """Things to optimise: built-in families, files, and users' functions and programs."""
 
-from problems.loading import load, load_program, load_table
+from problems.loading import load, load_table
 from problems.problem import Problem
-from problems.user_code import load_object
+from problems.program import Program
 
-__all__ = ["Problem", "load", "load_object", "load_program", "load_table"]
+__all__ = ["Problem", "Program", "load", "load_table"]

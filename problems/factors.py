@@ -7,11 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eda.arrays import Edge, Floats, Indices
+from eda.limits import MAX_TABLE_CELLS
 from eda.walsh.model import WalshModel
 from problems.problem import Problem
-
-MAX_CELLS = 1 << 22
-"""The most table cells that are stored, or expanded into a true model: each may be a term."""
 
 CANCELLED = 1e-13
 """A coefficient this small beside the parts that were added to make it is a rounded zero."""
@@ -65,8 +63,8 @@ def factor_problem(
 
 def expandable(widths: Iterable[int]) -> bool:
     """Whether factors of these widths are small enough to be written out as tables."""
-    too_wide = MAX_CELLS.bit_length()
-    return sum(1 << min(width, too_wide) for width in widths) <= MAX_CELLS
+    too_wide = MAX_TABLE_CELLS.bit_length()
+    return sum(1 << min(width, too_wide) for width in widths) <= MAX_TABLE_CELLS
 
 
 def ones_in_each_index(width: int) -> Indices:

@@ -9,6 +9,7 @@ from problems.formats import format_of, read
 from problems.formats.source import Source
 from problems.formats.table import Table, read_table
 from problems.problem import Problem
+from problems.program import Program
 from problems.specs import split_spec
 from problems.user_code import is_user_code, user_problem
 
@@ -48,8 +49,6 @@ def load_program(
     command: str, *, n: int | None = None, maximize: bool | None = None, **file_options: object
 ) -> Problem:
     """A problem whose values come from a program, which reads the bits and prints the value."""
-    from problems.program import Program
-
     _refuse_file_options(command, **file_options)
     if n is None:
         raise ValueError("say how many bits the program takes, as in --n 60")

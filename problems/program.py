@@ -11,8 +11,8 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from eda.arrays import Indices
-from eda.evaluation.evaluator import EvaluationError
-from eda.evaluation.values import bit_string
+from eda.evaluation.backend import EvaluationError
+from eda.text import bit_string
 
 TAIL_BYTES = 2**16
 """Only this much of the end of a program's output is read, however much it writes."""

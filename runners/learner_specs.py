@@ -1,14 +1,12 @@
 """From what a user types to a learner: `name:option=value` or `file.py:name:option=value`."""
 
-from collections.abc import Callable
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from eda.learners import LEARNERS, make_learner
+from eda.learners import learner_class, make_learner
 from eda.walsh.model import WalshModel
-from problems import Problem, load_object
+from problems import Problem
 from problems.specs import check_options, split_spec
-from problems.user_code import is_user_code
+from problems.user_code import is_user_code, load_object
 
 if TYPE_CHECKING:
     from eda.search.protocol import Learner
@@ -19,19 +17,10 @@ def build_learner(spec: str, problem: Problem) -> "Learner":
     if is_user_code(spec):
         return _users_learner(spec)
     name, options = split_spec(spec)
-    if name in LEARNERS:
-        check_options(name, learner_class(name), options)
+    check_options(name, learner_class(name), options)
     if name == "known":
         options["model"] = _model_to_maximise(problem)
     return make_learner(name, **options)
-
-
-def learner_class(name: str) -> Callable[..., "Learner"]:
-    """The class behind a built-in learner's name."""
-    entry = LEARNERS[name]
-    module = import_module(f"eda.learners.{entry.module}")
-    found: Callable[..., Learner] = getattr(module, entry.class_name)
-    return found
 
 
 def _users_learner(spec: str) -> "Learner":

@@ -1,30 +1,36 @@
 """The one place in which a user's function is called, and what becomes of its failures."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from eda.arrays import Bits, Indices
+from eda.checks import check_n
+from eda.evaluation.backend import Backend, EvaluationError, InProcess
 from eda.evaluation.driver import Driver, Request
-from eda.evaluation.values import NotANumberError, as_value, as_values, shown
-from eda.limits import check_n
+from eda.evaluation.values import NotANumberError, as_value, as_values
 from eda.search.archive import Archive
 from eda.search.protocol import Probing
+from eda.text import shown
 
 T = TypeVar("T")
 
 Function = Callable[[Indices], object]
 """A user's function: it gets a point, or a matrix of them if vectorized, as int64."""
 
-Outcome = list[float] | Exception
-"""One value for each point of a job, or why there is none."""
+
+def value_at(f: Function, point: Bits) -> float:
+    """Call a function on its own copy of a point, and check that it returns a number."""
+    return as_value(f(point.astype(np.int64)), point)
 
 
-class EvaluationError(RuntimeError):
-    """A point has no value, for a reason other than an exception from the function."""
+def unusable(value: float, point: Bits) -> EvaluationError:
+    """The error for a value that is NaN or infinitely good."""
+    text = "NaN" if math.isnan(value) else f"{value}, which would beat every real value,"
+    return EvaluationError(f"the function returned {text} for x = {shown(point)}")
 
 
 @dataclass(frozen=True)
@@ -34,46 +40,21 @@ class Objective:
     function: Function
     vectorized: bool = False
 
-    def __call__(self, job: Sequence[Bits]) -> Outcome:
+    def __call__(self, job: Sequence[Bits]) -> list[float] | Exception:
         """Evaluate a job: one point, or several if the function is vectorized."""
         try:
             if self.vectorized:
                 return as_values(self.function(np.array(job, dtype=np.int64)), np.array(job))
-            return [as_value(self.function(job[0].astype(np.int64)), job[0])]
+            return [value_at(self.function, job[0])]
         except Exception as error:
             return error
-
-
-class Backend(Protocol):
-    """Somewhere to evaluate jobs."""
-
-    def run(self, jobs: list[list[Bits]]) -> Iterator[tuple[int, Outcome]]:
-        """Yield each job's index and outcome as it finishes."""
-
-    def close(self) -> None:
-        """Stop whatever is still running."""
-
-
-@dataclass(frozen=True)
-class InProcess:
-    """Evaluates in the calling thread."""
-
-    objective: Objective
-
-    def run(self, jobs: list[list[Bits]]) -> Iterator[tuple[int, Outcome]]:
-        """Yield each job's index and outcome in turn."""
-        for index, job in enumerate(jobs):
-            yield index, self.objective(job)
-
-    def close(self) -> None:
-        """Nothing runs between calls, so there is nothing to stop."""
 
 
 @dataclass
 class Evaluator:
     """Answers a driver's requests with a backend's values, and applies the rule for failures."""
 
-    backend: Backend
+    backend: Backend[Sequence[Bits], list[float]]
     job_size: int = 1
     sign: float = 1.0
     """-1 when the function is minimised."""
@@ -106,9 +87,7 @@ class Evaluator:
             else:  # NaN, or infinitely good
                 spoilt.append((request, value))
         for request, value in spoilt:
-            text = "NaN" if math.isnan(value) else f"{value}, which would beat every real value,"
-            error = EvaluationError(f"the function returned {text} for x = {shown(request.point)}")
-            self._fail(driver, [request], error)
+            self._fail(driver, [request], unusable(value, request.point))
 
     def _fail(self, driver: Driver[Any], job: list[Request], error: Exception) -> None:
         if not self.skip_failures:

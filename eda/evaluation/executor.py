@@ -1,34 +1,37 @@
-"""Evaluation on an executor that the user owns, such as a thread pool or a Dask cluster."""
+"""Jobs on an executor that the user owns, such as a thread pool or a Dask cluster."""
 
 import uuid
-from collections.abc import Iterator
-from concurrent.futures import Executor, Future, as_completed
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future
+from queue import Empty, SimpleQueue
+from typing import Generic
 
-from eda.arrays import Bits
-from eda.evaluation.evaluator import EvaluationError, Objective, Outcome
+from eda.evaluation.backend import EvaluationError, J, R
+from eda.evaluation.cluster import ClusterWatch
 from eda.evaluation.shipping import Parcel, Reply
 
+LOOK_SECONDS = 1.0
+"""How often a silent cluster is checked for workers."""
 
-class OnExecutor:
+
+class OnExecutor(Generic[J, R]):
     """Submits jobs and collects them, and leaves the executor running afterwards.
 
     An executor that breaks cannot be restarted from here, so its error ends the run.
     """
 
-    def __init__(self, objective: Objective, executor: Executor) -> None:
-        self._parcel = Parcel(objective)
+    def __init__(self, parcel: Parcel[J, R], executor: Executor) -> None:
+        self._parcel = parcel
         self._executor = executor
-        self._futures: dict[Future[Reply], int] = {}
+        self._watch = ClusterWatch(executor)
+        self._pending: dict[Future[Reply], int] = {}
 
-    def run(self, jobs: list[list[Bits]]) -> Iterator[tuple[int, Outcome]]:
+    def run(self, jobs: Sequence[J]) -> Iterator[tuple[int, R | Exception]]:
         """Yield each job's index and outcome as it finishes."""
-        self._futures = {}
-        for index, job in enumerate(jobs):
-            future = self._executor.submit(self._parcel.evaluate, job, uuid.uuid4().hex)
-            self._futures[future] = index
         suspects = []
-        for future in as_completed(self._futures):
-            index = self._futures[future]
+        for index, future in self._finished(jobs):
+            if future.cancelled():
+                raise ConnectionError("the executor was shut down, or its cluster was lost")
             if not _killed_its_worker(future):
                 yield index, future.result().outcome
             elif len(jobs) > 1:
@@ -41,8 +44,25 @@ class OnExecutor:
 
     def close(self) -> None:
         """Withdraw the jobs that have not started."""
-        for future in self._futures:
+        for future in self._pending:
             future.cancel()
+
+    def _finished(self, jobs: Sequence[J]) -> Iterator[tuple[int, Future[Reply]]]:
+        """As `as_completed`, but with an eye on the cluster while nothing finishes."""
+        done: SimpleQueue[Future[Reply]] = SimpleQueue()
+        self._pending = {}
+        for index, job in enumerate(jobs):
+            future = self._executor.submit(self._parcel.perform, job, uuid.uuid4().hex)
+            self._pending[future] = index
+            future.add_done_callback(done.put)
+        while self._pending:
+            try:
+                future = done.get(timeout=LOOK_SECONDS)
+            except Empty:
+                self._watch.look()
+            else:
+                self._watch.note_life()
+                yield self._pending.pop(future), future
 
 
 def _killed_its_worker(future: Future[Reply]) -> bool:

@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eda.arrays import Bits
-from eda.evaluation.values import bit_string
+from eda.checks import check_version
+from eda.text import bit_string
 
 FORMAT = "walsh-eda journal"
+"""What a journal calls itself."""
+
 VERSION = 1
+"""The newest version of that format, and the one written."""
 
 OPENING = json.dumps({"format": FORMAT}).encode()[:-1]
 """How every header starts, which tells a torn one from another kind of file."""
@@ -78,8 +82,7 @@ def read_header(line: bytes) -> Header:
         fields = {}
     if fields.get("format") != FORMAT:
         raise ValueError("it is not a walsh-eda journal")
-    if (version := _count(fields, "version")) > VERSION:
-        raise ValueError(f"it has version {version}, and this walsh-eda reads up to {VERSION}")
+    check_version(_count(fields, "version"), VERSION)
     if fields.get("direction") not in ("maximize", "minimize"):
         raise ValueError('"direction" must be "maximize" or "minimize"')
     return Header(_count(fields, "n"), fields["direction"] == "minimize", _count(fields, "seed"))

@@ -1,19 +1,18 @@
-"""Evaluation in processes that the run owns."""
+"""Jobs in processes that the caller owns."""
 
 import math
 import os
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
 from contextlib import ExitStack
-from typing import NamedTuple
+from typing import Generic, NamedTuple
 
 import loky
 
-from eda.arrays import Bits
-from eda.evaluation.evaluator import EvaluationError, Objective, Outcome
+from eda.evaluation.backend import EvaluationError, J, R
 from eda.evaluation.shipping import Parcel
 from eda.evaluation.worker import Worker
 
@@ -34,11 +33,11 @@ class Assignment(NamedTuple):
     deadline: float
 
 
-class Pool:
+class Pool(Generic[J, R]):
     """Keeps its workers busy, and replaces any that dies or runs past the timeout."""
 
-    def __init__(self, objective: Objective, size: int, timeout: float | None) -> None:
-        self._pickled = Parcel(objective).pickled
+    def __init__(self, parcel: Parcel[J, R], size: int, timeout: float | None = None) -> None:
+        self._pickled = parcel.pickled
         self._size = size
         self._timeout = timeout or math.inf
         threads = str(max(loky.cpu_count() // size, 1))
@@ -46,7 +45,7 @@ class Pool:
         self._workers: list[Worker] = []
         _allow_open_files(FILES_PER_WORKER * size)
 
-    def run(self, jobs: list[list[Bits]]) -> Iterator[tuple[int, Outcome]]:
+    def run(self, jobs: Sequence[J]) -> Iterator[tuple[int, R | Exception]]:
         """Yield each job's index and outcome as it finishes."""
         queue = deque(range(len(jobs)))
         busy: dict[Worker, Assignment] = {}
@@ -70,7 +69,7 @@ class Pool:
                 cleanup.callback(worker.kill)
                 worker.dismiss()
 
-    def _assign(self, worker: Worker, job: list[Bits]) -> bool:
+    def _assign(self, worker: Worker, job: J) -> bool:
         if error := worker.ready.exception():
             raise EvaluationError(f"a worker could not load the function: {error!r}") from error
         try:
@@ -80,7 +79,7 @@ class Pool:
             return False
         return True
 
-    def _collect(self, busy: dict[Worker, Assignment]) -> list[tuple[int, Outcome]]:
+    def _collect(self, busy: dict[Worker, Assignment]) -> list[tuple[int, R | Exception]]:
         """The jobs that have ended. Values come first, because a failure may end the run."""
         ended = [
             (busy.pop(worker).job, outcome)
@@ -89,10 +88,10 @@ class Pool:
         ]
         return sorted(ended, key=lambda each: isinstance(each[1], Exception))
 
-    def _outcome(self, worker: Worker, deadline: float) -> Outcome | None:
+    def _outcome(self, worker: Worker, deadline: float) -> R | Exception | None:
         if worker.future.done():
             if (error := worker.future.exception()) is None:
-                outcome: Outcome = worker.future.result().outcome
+                outcome: R | Exception = worker.future.result().outcome
                 return outcome
             failure = EvaluationError("the function killed its worker process")
             failure.__cause__ = error

@@ -3,10 +3,13 @@
 import math
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING
 
-from eda.evaluation.evaluator import Backend, Evaluator, Function, InProcess, Objective
+from eda.arrays import Bits
+from eda.evaluation.backend import Backend, InProcess
+from eda.evaluation.evaluator import Evaluator, Function, Objective
 from eda.evaluation.session import Session
 from eda.evaluation.settings import Settings
 from eda.result import Result
@@ -28,7 +31,7 @@ class Run:
         self._ends_on_convergence = settings.budget is None or not settings.optimising
         batch_size = settings.points_at_once
         self._evaluator = Evaluator(
-            _backend(Objective(f, settings.vectorized), settings),
+            _backend(f, settings),
             job_size=math.ceil(batch_size / settings.workers) if settings.vectorized else 1,
             sign=settings.sign,
             skip_failures=settings.on_error == "skip",
@@ -114,13 +117,14 @@ class Run:
         return self._session.result(reason, hints)
 
 
-def _backend(objective: Objective, settings: Settings) -> Backend:
+def _backend(f: Function, settings: Settings) -> Backend[Sequence[Bits], list[float]]:
+    objective = Objective(f, settings.vectorized)
+    if settings.executor is None and settings.workers == 1 and settings.timeout is None:
+        return InProcess(objective)
+    from eda.evaluation.executor import OnExecutor
+    from eda.evaluation.pool import Pool
+    from eda.evaluation.shipping import Parcel
+
     if settings.executor is not None:
-        from eda.evaluation.executor import OnExecutor
-
-        return OnExecutor(objective, settings.executor)
-    if settings.workers > 1 or settings.timeout is not None:
-        from eda.evaluation.pool import Pool
-
-        return Pool(objective, settings.workers, settings.timeout)
-    return InProcess(objective)
+        return OnExecutor(Parcel(objective, f), settings.executor)
+    return Pool(Parcel(objective, f), settings.workers, settings.timeout)

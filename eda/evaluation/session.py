@@ -1,12 +1,12 @@
 """A search with its driver and journal: what `maximize` and `Optimizer` have in common."""
 
-import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from eda.checks import seed_or_drawn
 from eda.evaluation.confirmation import until_confirmed
 from eda.evaluation.driver import Driver
 from eda.evaluation.settings import Settings
@@ -28,7 +28,7 @@ class Session:
 
         learner = make_learner(settings.learner)
         self.settings = settings
-        self.seed = secrets.randbits(32) if settings.seed is None else settings.seed
+        self.seed = seed_or_drawn(settings.seed)
         self.journal: Journal | None = None
         if settings.journal is not None:
             self.journal = self._open_journal()

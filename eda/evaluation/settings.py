@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
-from eda import limits
-from eda.evaluation.values import as_names, as_points
+from eda import checks, limits
+from eda.evaluation.values import as_points
 from eda.search.protocol import Learner
 
 if TYPE_CHECKING:
@@ -47,12 +47,12 @@ class Settings:
     callback: "Callable[[Result], object] | None" = None
 
     def __post_init__(self) -> None:
-        self.n = limits.check_n(self.n)
-        self.names = as_names(self.names, self.n)
+        self.n = checks.check_n(self.n)
+        self.names = checks.as_names(self.names, self.n)
         if self.x0 is not None:
             self.x0 = as_points(self.x0, self.n, "x0")
         if self.seed is not None:
-            self.seed = limits.whole_number("seed", self.seed, least=0)
+            self.seed = checks.whole_number("seed", self.seed, least=0)
         if not isinstance(self.journal, str | os.PathLike | None):
             raise TypeError(f"journal must be a path, not {self.journal!r}")
         self._check_stopping()
@@ -85,11 +85,11 @@ class Settings:
                 raise ValueError(f"target must be a finite number, not {self.target!r}")
             self.target = float(self.target)
         if self.max_time is not None:
-            self.max_time = limits.seconds("max_time", self.max_time)
+            self.max_time = checks.seconds("max_time", self.max_time)
         if self.callback is not None and not callable(self.callback):
             raise TypeError(f"callback must be a function of the result, not {self.callback!r}")
         if self.budget is not None:
-            self.budget = limits.whole_number("budget", self.budget)
+            self.budget = checks.whole_number("budget", self.budget)
             self._check_memory(self.budget if self.noisy else min(self.budget, 2**self.n))
 
     def _check_memory(self, evaluations: int) -> None:
@@ -106,13 +106,13 @@ class Settings:
     def _check_execution(self) -> None:
         if self.on_error not in ("raise", "skip"):
             raise ValueError(f"on_error must be 'raise' or 'skip', not {self.on_error!r}")
-        self.workers = limits.whole_number("workers", self.workers, most=limits.MAX_WORKERS)
+        self.workers = checks.whole_number("workers", self.workers, most=limits.MAX_WORKERS)
         if self.batch_size is not None:
-            self.batch_size = limits.whole_number(
+            self.batch_size = checks.whole_number(
                 "batch_size", self.batch_size, most=limits.MAX_BATCH_SIZE
             )
         if self.timeout is not None:
-            self.timeout = limits.seconds("timeout", self.timeout)
+            self.timeout = checks.seconds("timeout", self.timeout)
         if self.executor is None:
             return
         if hasattr(self.executor, "get_executor"):  # a Dask client

@@ -7,23 +7,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Generic
 
 import cloudpickle
 
-from eda.arrays import Bits
-from eda.evaluation.evaluator import EvaluationError, Objective, Outcome
+from eda.evaluation.backend import EvaluationError, J, R, Work
 
 
 @dataclass
 class Reply:
     """An outcome that survives pickling, whatever exception it holds."""
 
-    outcome: Outcome
+    outcome: Any
 
     def __reduce__(self) -> tuple[Callable[..., "Reply"], tuple[Any, ...]]:
         error = self.outcome
-        if isinstance(error, list):
+        if not isinstance(error, Exception):
             return Reply, (error,)
         try:
             pickled = cloudpickle.dumps(error)
@@ -42,30 +41,33 @@ def _failed_reply(pickled: bytes, cause: str, trace: str) -> Reply:
     return Reply(error)
 
 
-class Parcel:
-    """An objective that any pickler can send, even a lambda. Threads use it as it is."""
+class Parcel(Generic[J, R]):
+    """Work that any pickler can send, even a lambda. Threads use it as it is.
 
-    def __init__(self, objective: Objective) -> None:
-        self.objective = objective
+    `function` is the user's function within the work, whose module may have to travel with it.
+    """
+
+    def __init__(self, work: Work[J, R], function: object = None) -> None:
+        self._work, self._function = work, function
         self._name = uuid.uuid4().hex
 
-    def evaluate(self, job: list[Bits], ticket: object = None) -> Reply:
-        """Evaluate a job. A ticket keeps an executor that caches from merging two repeats."""
-        return Reply(self.objective(job))
+    def perform(self, job: J, ticket: object = None) -> Reply:
+        """Do a job. A ticket keeps an executor that caches from merging two repeats."""
+        return Reply(self._work(job))
 
     @cached_property
     def pickled(self) -> bytes:
-        """The objective as bytes, made once."""
+        """The work as bytes, made once."""
         try:
-            with _by_value_unless_importable(self.objective.function):
-                return bytes(cloudpickle.dumps(self.objective))
+            with _by_value_unless_importable(self._function):
+                return bytes(cloudpickle.dumps(self._work))
         except Exception as error:
             raise TypeError(
                 f"the function cannot be sent to another process ({error}): let it create that "
                 "object itself, or use threads, as in executor=ThreadPoolExecutor(4)"
             ) from error
 
-    def __reduce__(self) -> tuple[Callable[..., "Parcel"], tuple[str, bytes]]:
+    def __reduce__(self) -> tuple[Callable[..., "Parcel[J, R]"], tuple[str, bytes]]:
         return unpack, (self._name, self.pickled)
 
 
@@ -85,6 +87,6 @@ def _by_value_unless_importable(function: object) -> Iterator[None]:
 
 
 @lru_cache(maxsize=4)
-def unpack(name: str, pickled: bytes) -> Parcel:
+def unpack(name: str, pickled: bytes) -> Parcel[Any, Any]:
     """Load a parcel once in each process, so that the function keeps its state between calls."""
     return Parcel(cloudpickle.loads(pickled))

@@ -1,7 +1,6 @@
-"""What may pass between a user and a run: points, values and names."""
+"""What may pass between a user and a run: points and values."""
 
 import reprlib
-from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
@@ -10,9 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eda.arrays import Bits
-
-SHOWN_BITS = 200
-"""A longer point is cut short in messages."""
+from eda.text import shown
 
 REAL_SCALARS = (float, int, np.integer, Real, Decimal)
 """The common types come first, because a check against `Real` is slow."""
@@ -20,17 +17,6 @@ REAL_SCALARS = (float, int, np.integer, Real, Decimal)
 
 class NotANumberError(TypeError):
     """The function returned something other than one real number a point."""
-
-
-def bit_string(point: ArrayLike) -> str:
-    """A point as a string of 0s and 1s."""
-    return (np.asarray(point, dtype=np.uint8) + ord("0")).tobytes().decode()
-
-
-def shown(point: ArrayLike) -> str:
-    """A point as a message shows it."""
-    text = bit_string(point)
-    return text if len(text) <= SHOWN_BITS else f"{text[:SHOWN_BITS]}... ({len(text):,} bits)"
 
 
 def as_value(value: object, point: Bits) -> float:
@@ -78,18 +64,3 @@ def as_points(points: ArrayLike, n: int, name: str) -> Bits:
     if (wrong := array[(array != 0) & (array != 1)]).size:
         raise ValueError(f"{wanted}, but holds {wrong.tolist()[0]!r}")
     return array.astype(np.uint8).reshape(-1, n)
-
-
-def as_names(names: Iterable[object] | None, n: int) -> tuple[str, ...] | None:
-    """One distinct name for each variable."""
-    if names is None:
-        return None
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        raise TypeError(f"names must be a list with one name a variable, not {names!r}")
-    texts = tuple(map(str, names))
-    if len(texts) != n:
-        raise ValueError(f"there are {len(texts)} names for {n} variables")
-    [(commonest, count)] = Counter(texts).most_common(1)
-    if count > 1:
-        raise ValueError(f"names must differ, but {commonest!r} is given {count} times")
-    return texts

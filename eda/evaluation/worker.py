@@ -12,7 +12,6 @@ from typing import Any
 
 import loky
 
-from eda.arrays import Bits
 from eda.evaluation.shipping import Reply, unpack
 
 GRACE_SECONDS = 2.0
@@ -42,9 +41,9 @@ class Worker:
         """The latest task."""
         self._leaving: threading.Thread | None = None
 
-    def submit(self, job: list[Bits]) -> None:
+    def submit(self, job: object) -> None:
         """Start a job, whose `Reply` will be the result of `future`."""
-        self.future = self._executor.submit(_evaluate, job)
+        self.future = self._executor.submit(_perform, job)
 
     def has_exited(self) -> bool:
         """Whether the process is dead, which loky misses while a child of it holds its pipes."""
@@ -94,7 +93,7 @@ def _load() -> int:
     return os.getpid()
 
 
-def _evaluate(job: list[Bits]) -> Reply:
-    reply = unpack("", _pickled).evaluate(job)
+def _perform(job: object) -> Reply:
+    reply = unpack("", _pickled).perform(job)
     sys.stdout.flush()  # what the function printed must not be lost to a later kill
     return reply

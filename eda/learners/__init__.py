@@ -1,5 +1,6 @@
 """The structure learners, by name."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
@@ -38,16 +39,23 @@ LEARNERS = {
 }
 
 
+def learner_class(name: str) -> "Callable[..., Learner]":
+    """The class behind a built-in learner's name."""
+    if name not in LEARNERS:
+        raise ValueError(f"unknown learner {name!r}; choose from {', '.join(LEARNERS)}")
+    module = import_module(f"{__name__}.{LEARNERS[name].module}")
+    found: Callable[..., Learner] = getattr(module, LEARNERS[name].class_name)
+    return found
+
+
 def make_learner(learner: "str | Learner", **options: object) -> "Learner":
     """A learner for one run: built from a name and options, or copied from an object."""
-    if not isinstance(learner, str):
-        if not callable(getattr(learner, "learn", None)):
-            raise TypeError(f"a learner is a name or has a method learn(context), not {learner!r}")
-        return deepcopy(learner)
-    if learner not in LEARNERS:
-        raise ValueError(f"unknown learner {learner!r}; choose from {', '.join(LEARNERS)}")
-    entry = LEARNERS[learner]
-    built: Learner = getattr(import_module(f"{__name__}.{entry.module}"), entry.class_name)(
-        **options
-    )
-    return built
+    if isinstance(learner, str):
+        return learner_class(learner)(**options)
+    if isinstance(learner, type):
+        raise TypeError(f"give an object and not its class, as in learner={learner.__name__}()")
+    if not callable(getattr(learner, "learn", None)):
+        raise TypeError(f"a learner is a name or has a method learn(context), not {learner!r}")
+    if options:
+        raise TypeError("options go with a learner's name; an object has its own already")
+    return deepcopy(learner)

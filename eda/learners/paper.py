@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eda import limits
+from eda import checks, limits
 from eda.arrays import Bits, Edge, Floats
 from eda.search.protocol import Batch, Context, Probing, Reason, Structure
 from eda.walsh.model import WalshModel
@@ -22,8 +22,8 @@ class PaperLearner:
     """
 
     def __init__(self, *, samples: int = 20, max_order: int = 8) -> None:
-        self.samples = limits.whole_number("samples", samples, least=2)
-        self.max_order = limits.whole_number("max_order", max_order, most=limits.MAX_SUBSET)
+        self.samples = checks.whole_number("samples", samples, least=2)
+        self.max_order = checks.whole_number("max_order", max_order, most=limits.MAX_SUBSET)
         self._model: WalshModel | None = None
         self._reasons: dict[Edge, Reason] = {}
         self._tolerance = 0.0

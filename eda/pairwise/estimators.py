@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eda.arrays import Floats
+from eda.checks import whole_number
 from eda.pairwise.base import PairwiseModel
 from eda.pairwise.data import checked_features, checked_labels, decode, encode, state_of
 from eda.pairwise.field import Field
@@ -47,9 +48,7 @@ class PairwiseMRF(PairwiseModel):
 
     def sample(self, cases: int = 1, *, given: Evidence = None, seed: Seed = None) -> Labels:
         """Independent draws, with the shape (cases, nodes)."""
-        if cases < 1:
-            raise ValueError(f"cases must be at least 1, not {cases}")
-        rng = np.random.default_rng(seed)
+        cases, rng = whole_number("cases", cases), np.random.default_rng(seed)
         states = self._given(given).sample(self._no_features(), self.inference, rng, cases)
         return decode(states, self.classes_)
 

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from eda.arrays import Floats, Indices
+from eda.limits import MAX_JOINT_STATES
 from eda.pairwise.network import Tables
 
 Scope = tuple[int, ...]
-
-MAX_TABLE = 1 << 20
-"""The most joint states in one table: a complete graph of 20 binary nodes, or any tree."""
 
 
 class TooWideError(ValueError):
@@ -24,7 +22,7 @@ class Elimination:
     order of their elimination. A bucket sends its sum to the bucket of the first of these.
     """
 
-    def __init__(self, sizes: Indices, edges: Indices, limit: int = MAX_TABLE) -> None:
+    def __init__(self, sizes: Indices, edges: Indices, limit: int = MAX_JOINT_STATES) -> None:
         self.sizes = sizes
         remaining = _eliminate(sizes, edges, limit)
         place = {node: index for index, node in enumerate(remaining)}

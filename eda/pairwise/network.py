@@ -13,14 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eda.arrays import Floats, Indices
+from eda.limits import MAX_EDGE_WEIGHTS
 
 Labels = NDArray[Any]
 """States as the user names them."""
 
 POTENTIALS = ("full", "ising", "diagonal")
-
-MAX_WEIGHTS = 5_000_000
-"""The most entries in the edges' tables. The solver keeps about fifty vectors of this length."""
 
 CHUNK_CELLS = 1 << 21
 """Cases are worked on in chunks whose arrays have about this many entries."""
@@ -39,10 +37,10 @@ class Tables(NamedTuple):
 
 def check_size(edges: int, states: int, features: int) -> None:
     """Refuse a model whose weights would not fit in memory."""
-    if edges * states**2 * (2 * features + 1) > MAX_WEIGHTS:
+    if edges * states**2 * (2 * features + 1) > MAX_EDGE_WEIGHTS:
         raise ValueError(
             f"{edges:,} edges with up to {states:,} states a node and {features:,} features need "
-            f"more than {MAX_WEIGHTS:,} weights; give fewer edges, or fewer distinct labels"
+            f"more than {MAX_EDGE_WEIGHTS:,} weights; give fewer edges, or fewer distinct labels"
         )
 
 

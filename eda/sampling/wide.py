@@ -1,5 +1,7 @@
 """The search of a network that is too wide to solve exactly."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from eda.sampling.crossover import merge, recombine
@@ -39,8 +41,13 @@ class WideSearch:
         freed = plan_elimination(self.graph, POLISHING_WIDTH, rng).order
         self.density = float(np.interp(1 - len(freed) / network.n, (SPARSE, DENSE), (0.0, 1.0)))
 
-    def improve(self, start: Spins, sweeps: int) -> Spins:
-        """Spend about so many sweeps. The result differs from the start only where that gains."""
+    def improve(
+        self, start: Spins, sweeps: int, *, stop: Callable[[], bool] = lambda: False
+    ) -> Spins:
+        """Spend about so many sweeps, or fewer if `stop` turns true between two runs.
+
+        The result differs from the start only where that gains.
+        """
         short_run = max(SHORTEST_RUN, int(sweeps**0.5))
         rounds = round(sweeps * (1 - self.density) / (short_run * RUNS_PER_ROUND))
         long_sweeps = sweeps - rounds * short_run * RUNS_PER_ROUND
@@ -49,9 +56,13 @@ class WideSearch:
         if long_sweeps > short_run or not rounds:
             runs = max(1, int((long_sweeps / LONG_RUN) ** 0.5))
             for _ in range(runs):
+                if stop():
+                    break
                 best = merge(self.network, self.run(long_sweeps // runs), best)
         schedule = self.gibbs.schedule(short_run)
         for _ in range(rounds):
+            if stop():
+                break
             points = np.array([self.gibbs.cool(schedule) for _ in range(RUNS_PER_ROUND)])
             for point in points:  # ties go to the newcomer, so that the best point drifts
                 best = merge(self.network, point, best)

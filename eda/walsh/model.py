@@ -2,7 +2,7 @@
 
 import heapq
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eda.arrays import Bits, Edge, Floats
-from eda.limits import check_n, whole_number
+from eda.checks import as_names, check_n, check_version, whole_number
 from eda.walsh.terms import FlatTerms, Terms, checked_number, flatten, tidy
 
 if TYPE_CHECKING:
@@ -42,14 +42,14 @@ class WalshModel:
         terms: Mapping[Edge, float] | None = None,
         constant: float = 0.0,
         *,
-        names: Sequence[str] | None = None,
+        names: Iterable[object] | None = None,
     ) -> None:
         self.n = check_n(n)
         terms = {} if terms is None else terms
         if not isinstance(terms, Mapping):
             raise TypeError("terms must map edges to coefficients, as in {(0, 4): -1.0}")
         self.constant = checked_number(constant, "the constant")
-        self.names = None if names is None else _checked_names(names, self.n)
+        self.names = as_names(names, self.n)
         while (flat := flatten(terms, self.n)) is None:
             terms = tidy(terms, self.n)
             self.constant += terms.pop((), 0.0)
@@ -163,22 +163,10 @@ class WalshModel:
         return np.array(points, dtype=np.uint8, order="C", copy=not points.flags.writeable or None)
 
 
-def _checked_names(names: Sequence[str], n: int) -> tuple[str, ...]:
-    if isinstance(names, str):
-        raise TypeError("names must be a list with one name for each variable, not one string")
-    if len(names) != n:
-        raise ValueError(f"there are {len(names)} names for {n} variables")
-    return tuple(map(str, names))
-
-
 def _checked_format(stored: object) -> dict[str, Any]:
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise ValueError(f'it is not a saved model, which has "format": "{FORMAT}"')
-    if whole_number('"version"', stored["version"]) > VERSION:
-        raise ValueError(
-            f"it is of format version {stored['version']!r}, and this walsh-eda reads "
-            f"versions up to {VERSION}; upgrade walsh-eda"
-        )
+    check_version(whole_number('"version"', stored["version"]), VERSION)
     terms = stored["terms"]
     if not isinstance(terms, list) or not all(isinstance(term, dict) for term in terms):
         raise ValueError('"terms" must be a list of objects with an "edge" and a "coefficient"')

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from eda import limits
+from eda import checks, limits
 from eda.arrays import Bits, Edge, Floats
 from eda.evaluation.evaluator import Function, drive
 from eda.search.protocol import Batch, Probing
@@ -21,6 +21,9 @@ DOUBLE_ROUNDING = 256 * float(np.finfo(np.float64).eps)
 
 SINGLE_ROUNDING = 8 * float(np.finfo(np.float32).eps)
 """The same for a function that computes in float32, where there is less room to spare."""
+
+REDRAWS = 8
+"""How often variables that share a pattern draw again. With few samples, some have to share."""
 
 BATCH_BYTES = 1 << 24
 """Points are asked for in batches of about this size."""
@@ -74,17 +77,15 @@ def subset_walsh(
     `tolerance` is the largest mean or deviation that counts as zero. By default it is the rounding
     error of values of f's size; give a larger one if f is noisy.
     """
-    n = limits.check_n(n)
+    n = checks.check_n(n)
     variables = checked_variables(subset, n, "the subset")
     if not variables:
         raise ValueError("the subset is empty; give at least one variable")
-    samples = limits.whole_number("samples", samples, least=1 if len(variables) == n else 2)
+    samples = checks.whole_number("samples", samples, least=1 if len(variables) == n else 2)
     _check_size(len(variables), samples, n)
     if tolerance is not None and checked_number(tolerance, "tolerance") < 0:
         raise ValueError(f"tolerance must be at least 0, not {tolerance}")
-    rng = np.random.default_rng(
-        seed if seed is None else limits.whole_number("seed", seed, least=0)
-    )
+    rng = np.random.default_rng(checks.seed_or_drawn(seed))
     backgrounds = random_backgrounds(samples, n, rng)
 
     values, archive = drive(_finite(subset_values(variables, backgrounds)), f, n)
@@ -107,19 +108,35 @@ def walsh_transform(f: Function, n: int, *, tolerance: float | None = None) -> W
 
     Coefficients within `tolerance` of zero, by default only rounding errors, are left out.
     """
-    means = subset_walsh(f, n, range(limits.check_n(n)), samples=1, tolerance=tolerance).mean
+    means = subset_walsh(f, n, range(checks.check_n(n)), samples=1, tolerance=tolerance).mean
     constant = means.pop(())
     return WalshModel(n, {edge: mean for edge, mean in means.items() if mean}, constant)
 
 
 def random_backgrounds(samples: int, n: int, rng: np.random.Generator) -> Bits:
-    """Uniformly random points, among which each variable is 1 about as often as it is 0.
+    """Points that are each uniformly random, and together miss fewer partial terms.
 
-    Independent ones would miss far more partial terms: 20 of them never set two given variables
-    to 1 together on one seed in 315, and these on one in 184,756.
+    Twenty independent points never set two given variables to 1 together on one seed in 315.
+    Here each variable is 1 in half of the points and, while there are patterns to spare, no two
+    follow the same or the opposite pattern, so that every pair takes all four settings. The
+    first two points are opposite, so that a product of an odd number of variables takes both signs.
     """
-    alternating = np.arange(samples)[:, np.newaxis] % 2 == rng.integers(2, size=n)
-    return rng.permuted(alternating, axis=0).astype(np.uint8)
+    patterns = _balanced_patterns(n, samples, rng)
+    for _ in range(REDRAWS):
+        owners = {pattern.tobytes(): variable for variable, pattern in enumerate(patterns)}
+        repeated = np.setdiff1d(np.arange(n), list(owners.values()))
+        if not len(repeated):
+            break
+        patterns[repeated] = _balanced_patterns(len(repeated), samples, rng)
+    return np.ascontiguousarray(patterns.T ^ rng.integers(2, size=n, dtype=np.uint8))
+
+
+def _balanced_patterns(count: int, samples: int, rng: np.random.Generator) -> Bits:
+    """Rows of as many 0s as 1s, or one more of either, that begin with 0, 1."""
+    patterns = np.tile((np.arange(samples) % 2).astype(np.uint8), (count, 1))
+    patterns[:, 2:] ^= rng.integers(2, size=(count, 1), dtype=np.uint8)
+    patterns[:, 2:] = rng.permuted(patterns[:, 2:], axis=1)
+    return patterns
 
 
 def subset_values(

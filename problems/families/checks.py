@@ -1,7 +1,6 @@
 """Checks of options that several families share."""
 
-from eda.limits import MAX_VARIABLES
-from problems.factors import MAX_CELLS
+from eda.limits import MAX_TABLE_CELLS, MAX_VARIABLES
 
 
 def check_range(option: str, value: float, least: float, most: float = MAX_VARIABLES) -> None:
@@ -12,8 +11,8 @@ def check_range(option: str, value: float, least: float, most: float = MAX_VARIA
 
 def check_storage(count: int, width: int) -> None:
     """Refuse more tables of `width` variables than are worth storing."""
-    if count << width > MAX_CELLS:
+    if count << width > MAX_TABLE_CELLS:
         raise ValueError(
-            f"{count:,} tables over {width} variables exceed the limit of {MAX_CELLS:,} cells; "
-            "lower n or k"
+            f"{count:,} tables over {width} variables exceed the limit of "
+            f"{MAX_TABLE_CELLS:,} cells; lower n or k"
         )

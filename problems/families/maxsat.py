@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from eda.limits import MAX_TABLE_CELLS
 from problems.clauses import satisfiability
-from problems.factors import MAX_CELLS
 from problems.families.checks import check_range
 from problems.problem import Problem
 
@@ -28,7 +28,7 @@ def maxsat(
     """
     check_range("n", n, 1)
     check_range("k", k, 1, n)
-    check_range("ratio × n × k", ratio * n * k, k, MAX_CELLS)
+    check_range("ratio × n × k", ratio * n * k, k, MAX_TABLE_CELLS)
     hidden = rng.choice([-1, 1], size=n)
     clauses: list[list[int]] = []
     while len(clauses) < round(ratio * n):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eda.arrays import Floats, Indices
+from eda.limits import MAX_TABLE_CELLS
 from eda.walsh.model import WalshModel
-from problems.factors import MAX_CELLS, Factor, expandable, model_of, ones_in_each_index
+from problems.factors import Factor, expandable, model_of, ones_in_each_index
 from problems.families.checks import check_range
 from problems.problem import Problem
 
@@ -45,7 +46,7 @@ def trap(
             f"blocks of {k} that overlap by {overlap} do not fill {n} bits; "
             f"try n={n - spare} or n={n - spare + step}"
         )
-    check_range("the total size of the blocks", count * k, 1, MAX_CELLS)
+    check_range("the total size of the blocks", count * k, 1, MAX_TABLE_CELLS)
     blocks = (step * np.arange(count)[:, None] + np.arange(k)) % n
     function = Traps(n, blocks, np.append(np.arange(k - 1.0, -1, -1), k))
     model = function.model if expandable([k] * count) else None

@@ -11,25 +11,22 @@ from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from charset_normalizer import from_bytes
+from eda.limits import MAX_FILE_BYTES, MAX_VARIABLES
 
-from eda.limits import MAX_VARIABLES
-
-MAX_BYTES = 256 << 20
-"""The most text that is read, after decompression."""
-
-MAX_COUNT = MAX_BYTES // 4
+MAX_COUNT = MAX_FILE_BYTES // 4
 """The most clauses or entries that a header may promise: no more would fit."""
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+"""How a packed file is opened, by its last extension."""
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""What editors, shells and spreadsheets save, in order of preference."""
+ENCODINGS = ["utf-8", "cp1252"]
+"""What editors and spreadsheets save without a byte-order mark, in order of preference."""
 
 COMMENT = re.compile(r"^\s*c.*|(?:\sc\b|#|//|%).*")
 """A line that starts with c, or the rest of one from the word c or from a comment sign."""
 
 SHOWN_CHARACTERS = 40
+"""How much of a file's text a message quotes."""
 
 
 class FormatError(ValueError):
@@ -98,17 +95,18 @@ class Source:
     """A file that has been read into memory."""
 
     def __init__(self, path: Path) -> None:
+        from bs4 import UnicodeDammit  # only when a file is read
+
         self.path = path
         with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
             try:
-                data = file.read(MAX_BYTES + 1)
+                data = file.read(MAX_FILE_BYTES + 1)
             except (OSError, EOFError, lzma.LZMAError, zlib.error) as cause:
                 raise self.error(f"cannot be unpacked: {cause}") from None
-        if len(data) > MAX_BYTES:
-            raise self.error(f"holds more than the limit of {MAX_BYTES >> 20} MiB of text")
-        readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
-        self.text = str(min(readings, key=lambda text: ENCODINGS.index(text.encoding), default=""))
-        if "\0" in self.text or (data and not self.text):
+        if len(data) > MAX_FILE_BYTES:
+            raise self.error(f"holds more than the limit of {MAX_FILE_BYTES >> 20} MiB of text")
+        self.text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
+        if "\0" in self.text:
             raise self.error(f"is not plain text; a packed file must end in {', '.join(OPENERS)}")
 
     def error(self, cause: str) -> FormatError:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
@@ -28,7 +27,7 @@ LEARNER_SEPARATOR = re.compile(r",(?![^,:]*=)")
 @click.option("--budget", type=options.Count(), help="Evaluations a run. By default 10,000.")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=options.FOLDER,
     help="The folder for runs and report. By default, comparison.",
 )
 @options.source_options

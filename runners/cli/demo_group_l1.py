@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from runners.cli import output
+from runners.cli import options, output
 
 MAX_CASES, MAX_VARIABLES = 10_000, 300
 """More lines than this cannot be told apart in a plot."""
@@ -20,7 +20,7 @@ MAX_CASES, MAX_VARIABLES = 10_000, 300
 @click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the data.")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=options.FOLDER,
     default="figures",
     help="The folder for the plots, group-l1.png and group-l1.pdf.",
 )
@@ -43,7 +43,4 @@ def group_l1(*, strength: float, out: Path, **settings: int) -> None:
     for variable, (group, *row) in enumerate(zip(groups, *fits, strict=True)):
         cells = (f"{weight:10.3f}" if weight else f"{0:10}" for weight in row)
         click.echo(f"{variable:8}{group:7}" + "".join(cells))
-    out.mkdir(parents=True, exist_ok=True)
-    figure = paths_figure(paths(data), groups)
-    for name in ("group-l1.png", "group-l1.pdf"):
-        output.save_figure(figure, out / name)
+    output.save_demo_figure(paths_figure(paths(data), groups), out, "group-l1")

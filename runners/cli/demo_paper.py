@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from eda.text import edge_label
 from runners.cli import options, output
 from runners.demos.paper import EXPERIMENTS
 
@@ -13,7 +14,7 @@ from runners.demos.paper import EXPERIMENTS
 @click.option("--seed", default=0, show_default=True, help="Fixes the backgrounds.")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=options.FOLDER,
     default="figures",
     show_default=True,
     help="The folder for the plots, paper.png and paper.pdf.",
@@ -35,10 +36,7 @@ def paper(*, samples: int, seed: int, out: Path) -> None:
         probe = probes[experiment.title] = experiment.run(samples=samples, seed=seed)
         verdict = "This agrees with the paper."
         if edges := experiment.disagreements(probe):
-            listed = ", ".join(output.edge_label(edge, None) for edge in edges)
+            listed = ", ".join(map(edge_label, edges))
             verdict = f"This differs from the paper on {listed}: few samples can miss a signal."
         click.echo(f"{experiment.title}\n{probe}\n{verdict}\n")
-    out.mkdir(parents=True, exist_ok=True)
-    figure = coefficients_figure(probes)
-    for name in ("paper.png", "paper.pdf"):
-        output.save_figure(figure, out / name)
+    output.save_demo_figure(coefficients_figure(probes), out, "paper")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from runners.cli import output
+from runners.cli import options, output
 
 CASES, NODES = click.IntRange(1, 100_000), click.IntRange(2, 100)
 FEATURES, STATES = click.IntRange(0, 100), click.IntRange(2, 20)
@@ -59,7 +59,7 @@ def strength(text: str) -> float | str:
 @click.option("--train-seed", type=click.IntRange(0), default=0, help="Fixes their split.")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=options.FOLDER,
     help="Draw the twelve graphs into this folder, as ugm.png and ugm.pdf.",
 )
 def ugm(*, out: Path | None, **settings: Any) -> None:
@@ -76,7 +76,7 @@ def ugm(*, out: Path | None, **settings: Any) -> None:
     demo = Demo(**settings)
     demo.check()
     if out:
-        out.mkdir(parents=True, exist_ok=True)
+        out.mkdir(parents=True, exist_ok=True)  # or fail now, and not after the fits
     data, outcomes = demo.generate(), []
     click.echo(f"{demo.nodes} nodes, {len(data.edges)} true edges\n")
     click.echo(f"{'method':24}{'error':>7}{'published':>11}{'true edges':>12}{'false edges':>13}")
@@ -87,6 +87,4 @@ def ugm(*, out: Path | None, **settings: Any) -> None:
         click.echo(f"{method.name:24}{errors}{found:12}{len(graph.edges) - found:13}")
         outcomes.append(outcome)
     if out:
-        figure = graphs_figure(outcomes, data.edges)
-        for name in ("ugm.png", "ugm.pdf"):
-            output.save_figure(figure, out / name)
+        output.save_demo_figure(graphs_figure(outcomes, data.edges), out, "ugm")

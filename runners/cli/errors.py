@@ -1,6 +1,7 @@
 """How the command fails: in one line, after a traceback only of the user's own code."""
 
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -28,7 +29,7 @@ def one_line_errors() -> Iterator[None]:
         click.echo("Interrupted.", err=True)
         raise click.exceptions.Exit(INTERRUPTED) from None
     except Exception as error:
-        from eda.evaluation.evaluator import EvaluationError
+        from eda.evaluation.backend import EvaluationError
 
         if trace := _users_traceback(error):
             click.echo(trace, err=True, nl=False)
@@ -36,6 +37,14 @@ def one_line_errors() -> Iterator[None]:
         if isinstance(error, (*BAD_INPUT, EvaluationError)):
             raise click.ClickException(_message(error)) from None
         raise
+
+
+@contextmanager
+def one_line_warnings() -> Iterator[None]:
+    """Show a warning without the file and the line of code that gave it."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+        yield
 
 
 def _usage_message(error: click.UsageError) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from runners.cli.errors import one_line_errors
+from runners.cli.errors import one_line_errors, one_line_warnings
 
 
 class Entry(NamedTuple):
@@ -47,5 +47,5 @@ class MainGroup(LazyGroup):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with one_line_errors():
+        with one_line_errors(), one_line_warnings():
             return super().invoke(ctx)

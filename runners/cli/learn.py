@@ -1,6 +1,6 @@
 """`walsh-eda learn`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +12,13 @@ from click.core import ParameterSource
 import eda
 import problems
 from eda.arrays import Edge
-from eda.evaluation.values import bit_string
 from eda.result import Result
 from eda.search.protocol import Reason
+from eda.text import bit_string, term_labels
 from eda.walsh.model import WalshModel
 from problems.loading import is_table
 from runners.cli import options, output
+from runners.cli.explaining import explanations, reason_fields
 from runners.cli.solving import load_problem, search_and_show
 
 TABLE_OPTIONS = {"seed", "progress"}
@@ -98,14 +99,14 @@ class View:
         if self.as_json:
             terms = [
                 {"edge": edge, "coefficient": value}
-                | (reasons[edge]._asdict() if self.explain and edge in reasons else {})
+                | (reason_fields(edge, reasons[edge]) if self.explain and edge in reasons else {})
                 for edge, value in model.strongest(len(model.terms), min_order=1)
             ]
             output.echo_json(fields | {"names": names, "constant": model.constant, "terms": terms})
         else:
             self._echo_terms(model, names)
             if self.explain:
-                output.echo_rows("Growth", _explanations(reasons, names))
+                output.echo_rows("Growth", explanations(model, reasons, names))
         output.save(model, names, title, **self.outputs)
 
     def _echo_terms(self, model: WalshModel, names: Sequence[str] | None) -> None:
@@ -118,26 +119,9 @@ class View:
             ("Interactions", interactions),
             ("Single bits", singles.strongest(self.top, min_order=1)),
         ):
-            output.echo_rows(
-                label, (f"{c:<+10.4g} {output.edge_label(e, names)}" for e, c in terms)
-            )
+            output.echo_rows(label, term_labels(terms, names))
         if hidden := len(model.terms) - len(interactions) - min(self.top, len(singles.terms)):
             output.echo_rows("", [f"and {hidden:,} more terms; --top, --out or --json shows them"])
-
-
-def _explanations(reasons: Mapping[Edge, Reason], names: Sequence[str] | None) -> list[str]:
-    """A line for each step of growth, and another for any edges that the same step measured."""
-    steps: dict[Reason, list[str]] = defaultdict(list)
-    for edge in sorted(reasons, key=len, reverse=True):
-        steps[reasons[edge]].append(output.edge_label(edge, names))
-    lines = []
-    for reason in dict.fromkeys(reasons.values()):
-        largest, *others = steps[reason]
-        partial, last = (output.edge_label(e, names) for e in (reason.partial, (reason.variable,)))
-        lines.append(f"{largest}: {partial} was partial, and {last} completed it")
-        if others:
-            lines.append(f"  with it came {', '.join(others)}")
-    return lines or ["no reasons were recorded"]
 
 
 def _learn_table(spec: str, source: dict[str, Any], search: dict[str, Any], view: View) -> None:

@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 import click
 
-from eda.learners import LEARNERS
+from eda.learners import LEARNERS, learner_class
 from problems.families import FAMILIES
 from problems.formats import FORMATS
 from problems.specs import options_of
-from runners.learner_specs import learner_class
 
 Rows = list[tuple[str, str]]
 

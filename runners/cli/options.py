@@ -14,6 +14,10 @@ Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
+"""The kinds of picture that --plot writes."""
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+"""A folder to write into, which need not exist yet."""
 
 
 class Count(click.types.IntParamType):

@@ -8,34 +8,24 @@ from typing import TYPE_CHECKING
 
 import click
 
-from eda.arrays import Edge
-from eda.evaluation.values import bit_string
-from eda.result import Result
+from eda.result import SHOWN_INTERACTIONS, Result
+from eda.text import bit_string, labelled
 from eda.walsh.model import WalshModel
 from problems import Problem
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LABEL_WIDTH = 13
-"""As in `Result.summary`, so that the two line up."""
-
 
 def echo_rows(label: str, texts: Iterable[str]) -> None:
     """Print lines of a summary, with a label before the first."""
-    for text in texts:
-        click.echo(f"{label:<{LABEL_WIDTH}}{text}")
-        label = ""
+    for line in labelled(label, texts):
+        click.echo(line)
 
 
 def echo_json(fields: dict[str, object]) -> None:
     """Print one object on one line."""
     click.echo(json.dumps(fields))
-
-
-def edge_label(edge: Edge, names: Sequence[str] | None) -> str:
-    """An edge as a product of its variables."""
-    return " × ".join(names[i] if names else f"x{i}" for i in edge) or "the constant"
 
 
 def echo_problem(problem: Problem) -> None:
@@ -47,7 +37,9 @@ def echo_problem(problem: Problem) -> None:
     echo_rows("Note", problem.notes)
 
 
-def echo_result(problem: Problem, result: Result, *, interactions: int) -> None:
+def echo_result(
+    problem: Problem, result: Result, *, interactions: int = SHOWN_INTERACTIONS
+) -> None:
     """Print the summary of a search."""
     echo_problem(problem)
     if problem.violations is not None and result.x is not None:
@@ -99,3 +91,10 @@ def save_figure(figure: "Figure", path: Path) -> None:
     """Write a picture, and say so."""
     figure.savefig(path)
     click.echo(f"Saved the picture in {path}", err=True)
+
+
+def save_demo_figure(figure: "Figure", folder: Path, name: str) -> None:
+    """Write a picture for the screen and for print."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for suffix in (".png", ".pdf"):
+        save_figure(figure, folder / (name + suffix))

@@ -8,8 +8,6 @@ from eda.result import Result
 from runners.cli import options, output
 from runners.cli.solving import load_problem, search_and_show
 
-SHOWN_INTERACTIONS = 5
-
 
 @click.command()
 @click.argument("spec", metavar="[PROBLEM]", required=False)
@@ -47,7 +45,7 @@ def run(
         if as_json:
             output.echo_json(output.result_fields(problem, result))
         else:
-            output.echo_result(problem, result, interactions=SHOWN_INTERACTIONS)
+            output.echo_result(problem, result)
         output.save(result.model, result.names, problem.name, **outputs)
 
     search["target"] = problem.target if target is None else target

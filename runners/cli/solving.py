@@ -10,13 +10,15 @@ import click
 
 import problems
 from eda.api import solve
-from eda.extras import require
+from eda.evaluation.cluster import cluster_at
 from eda.result import Result
 from problems import Problem
+from problems.loading import load_program
 from problems.user_code import FileFunction
 from runners.learner_specs import build_learner
 
 STDOUT, STDERR = 1, 2
+"""Their file descriptors."""
 
 
 def load_problem(spec: str | None, command: str | None, source: dict[str, Any]) -> Problem:
@@ -29,7 +31,7 @@ def load_problem(spec: str | None, command: str | None, source: dict[str, Any]) 
             "give either a PROBLEM (such as trap:n=100,k=5, a file or file.py:function) "
             "or --command"
         )
-    return problems.load_program(command, **source)
+    return load_program(command, **source)
 
 
 def search_and_show(
@@ -62,8 +64,7 @@ def _search(
     options["x0"] = list(x0) or None
     with ExitStack() as stack:
         if scheduler is not None:
-            client = require("distributed", "dask").Client(scheduler)
-            options["executor"] = stack.enter_context(client)
+            options["executor"] = stack.enter_context(cluster_at(scheduler))
         return solve(problem.function, problem.n, minimize=problem.minimize, **options)
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from eda.limits import MAX_WORKERS, whole_number
+from eda.checks import whole_number
+from eda.limits import MAX_WORKERS
 from runners.experiments import folder, tables
 from runners.experiments.entries import LearnerLike, ProblemLike
 from runners.experiments.plan import Task, plan

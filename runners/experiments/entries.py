@@ -14,7 +14,7 @@ from eda.search.protocol import Learner
 from problems import Problem
 from problems.loading import is_file
 from problems.specs import split_spec
-from problems.user_code import is_user_code
+from problems.user_code import is_user_code, load_object
 from runners.experiments import fingerprint
 from runners.experiments.fingerprint import SourceFile
 from runners.learner_specs import build_learner
@@ -144,7 +144,7 @@ def _with_sizes(table: Options, sizes: Sequence[int], root: Path) -> Options:
     elif is_user_code(source):
         located, file = _locate(source, root)
         file.pin()
-        sized = isinstance(problems.load_object(located), Problem)
+        sized = isinstance(load_object(located), Problem)
     else:
         sized = is_file(source) or "n" in split_spec(source)[1]
     return table if sized else table | {"n": list(sizes)}

@@ -1,106 +1,67 @@
 """Where runs are made: in this process, in a pool of its own, or on a Dask cluster."""
 
-import os
-import signal
-import threading
-import time
-from collections import deque
 from collections.abc import Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from functools import partial
-from typing import Any
+from contextlib import closing
+from dataclasses import replace
 
 import cloudpickle
-from loky import BrokenProcessPool, ProcessPoolExecutor
 
-from eda.extras import require
+from eda.evaluation.backend import Backend, EvaluationError
+from eda.evaluation.cluster import cluster_at
+from eda.evaluation.executor import OnExecutor
+from eda.evaluation.pool import Pool
+from eda.evaluation.shipping import Parcel
 from runners.experiments.plan import Task
 from runners.experiments.records import Run
 from runners.experiments.running import blank_run, failed, perform
 
-ATTEMPTS = 2
-"""A worker may be killed from outside, so a run fails only when it has lost this many."""
-
-LOOK_SECONDS = 1.0
-"""How often a worker checks that its parent is alive."""
-
-CONNECT_SECONDS = 10
-"""How long a scheduler may take to answer."""
+POOL_ATTEMPTS = 2
+"""A worker may be killed from outside, so a run fails only when it has lost this many. A Dask
+scheduler retries by itself."""
 
 ADVICE = "put your code in a file and give it as file.py:name"
+"""The way out when a problem or a learner cannot travel."""
+
+Job = tuple[bytes, int]
+"""A pickled task, which all its seeds share, and the seed."""
 
 Runs = Generator[Run, None, None]
 
 
 def execute(tasks: Sequence[Task], *, workers: int, scheduler: str | None) -> Runs:
     """Yield each task's run as it finishes. Closing the generator abandons the others."""
-    if tasks and scheduler is not None:
-        yield from _on_cluster(tasks, scheduler)
+    if scheduler is not None:
+        with cluster_at(scheduler) as cluster, closing(OnExecutor(Parcel(_work), cluster)) as there:
+            yield from _through(there, tasks, attempts=1)
     elif workers > 1:
-        yield from _on_processes(tasks, workers)
+        with closing(Pool(Parcel(_work), min(workers, len(tasks)))) as pool:
+            yield from _through(pool, tasks, attempts=POOL_ATTEMPTS)
     else:
         yield from map(perform, tasks)
 
 
-def _on_processes(tasks: Sequence[Task], workers: int) -> Runs:
-    """Each process is a pool of its own, because a death takes down all the work of a pool."""
-    new_pool = partial(ProcessPoolExecutor, 1, initializer=_follow, initargs=(os.getpid(),))
-    waiting = deque((task, 1) for task in tasks)
-    running: dict[Future[Run], tuple[ProcessPoolExecutor, Task, int]] = {}
-    idle: list[ProcessPoolExecutor] = []
-    try:
-        while waiting or running:
-            while waiting and len(running) < workers:
-                pool, (task, attempt) = idle.pop() if idle else new_pool(), waiting.popleft()
-                try:
-                    running[pool.submit(_perform_packed, _packed(task))] = pool, task, attempt
-                except BrokenProcessPool:  # it died between two runs
-                    waiting.appendleft((task, attempt))
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                pool, task, attempt = running.pop(future)
-                if not isinstance(future.exception(), BrokenProcessPool):
-                    idle.append(pool)
-                    yield future.result()
-                elif attempt < ATTEMPTS:
-                    waiting.append((task, attempt + 1))
-                else:
-                    yield _lost(task)
-    finally:
-        for pool in idle:
-            pool.shutdown()
-        for pool, _, _ in running.values():
-            pool.shutdown(kill_workers=True)
+def _through(backend: Backend[Job, Run], tasks: Sequence[Task], *, attempts: int) -> Runs:
+    for _ in range(attempts):
+        lost = []
+        for index, outcome in backend.run(_jobs(tasks)):
+            if isinstance(outcome, EvaluationError):
+                lost.append(tasks[index])
+            elif isinstance(outcome, Exception):
+                raise outcome
+            else:
+                yield outcome
+        tasks = lost
+    for task in tasks:
+        yield failed(blank_run(task), RuntimeError("the worker died, again and again"))
 
 
-def _on_cluster(tasks: Sequence[Task], address: str) -> Runs:
-    """The scheduler itself gives a dead worker's runs to the others."""
-    distributed = require("distributed", "dask")
-    distributed.comm.get_address_host_port(address)  # a Client with a malformed one hangs on exit
-    with distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client:
-        suspects = yield from _through(client, tasks)
-        for task in suspects:  # alone, since a run may have died of its neighbour on the worker
-            if (yield from _through(client, [task])):
-                yield _lost(task)
+def _jobs(tasks: Sequence[Task]) -> list[Job]:
+    pairs = {(task.problem.label, task.learner.label): task for task in tasks}
+    pickled = {pair: _pickled(task) for pair, task in pairs.items()}
+    return [(pickled[task.problem.label, task.learner.label], task.seed) for task in tasks]
 
 
-def _through(client: Any, tasks: Sequence[Task]) -> Generator[Run, None, list[Task]]:
-    """Yield the runs that a cluster makes, and return the tasks that it gave up on."""
-    from distributed import KilledWorker, as_completed
-
-    futures = {client.submit(_perform_packed, _packed(task), pure=False): task for task in tasks}
-    abandoned = []
-    for future in as_completed(futures, loop=client.loop):
-        task = futures.pop(future)
-        try:
-            yield future.result()
-        except KilledWorker:
-            abandoned.append(task)
-        except CancelledError:
-            raise ConnectionError("the cluster was lost; the same call resumes") from None
-    return abandoned
-
-
-def _packed(task: Task) -> bytes:
+def _pickled(task: Task) -> bytes:
     """As bytes, a task that a worker cannot load is an error with a cause, not a dead worker."""
     try:
         return bytes(cloudpickle.dumps(task))
@@ -111,26 +72,10 @@ def _packed(task: Task) -> bytes:
         ) from error
 
 
-def _perform_packed(packed: bytes) -> Run:
+def _work(job: Job) -> Run | Exception:
+    pickled, seed = job
     try:
-        task = cloudpickle.loads(packed)
+        task = cloudpickle.loads(pickled)
     except Exception as error:
-        raise ImportError(f"a worker cannot load its run ({error}); {ADVICE}") from None
-    return perform(task)
-
-
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to this worker's parent, and end when that has, even by `kill -9`."""
-    signal.signal(signal.SIGINT, lambda *_: None)
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(LOOK_SECONDS)
-        os._exit(1)
-
-    if os.name == "posix":  # elsewhere an orphan keeps the id of its parent
-        threading.Thread(target=watch, daemon=True).start()
-
-
-def _lost(task: Task) -> Run:
-    return failed(blank_run(task), RuntimeError("the worker died, again and again"))
+        return ImportError(f"a worker cannot load its run ({error}); {ADVICE}")
+    return perform(replace(task, seed=seed))

@@ -7,9 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
+from eda.checks import check_n, whole_number
 from eda.extras import require
 from eda.learners import LEARNERS
-from eda.limits import check_n, whole_number
+from eda.limits import MAX_RUNS
 from problems import Problem
 from problems.specs import split_spec
 from problems.user_code import is_user_code
@@ -23,9 +24,6 @@ from runners.experiments.entries import (
 )
 from runners.experiments.records import Settings
 from runners.experiments.references import REFERENCES
-
-MAX_RUNS = 100_000
-"""A report holds all runs in memory, and a grid larger than this is taken for a mistake."""
 
 Entry = TypeVar("Entry", ProblemEntry, LearnerEntry)
 

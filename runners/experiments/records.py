@@ -10,6 +10,7 @@ from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 from eda.arrays import Edge
+from eda.checks import NewerFormatError, check_version, whole_number
 
 FORMAT = "walsh-eda run"
 """What a run's file calls itself."""
@@ -112,17 +113,15 @@ def read_run(path: Path) -> Run:
         stored = json.loads(path.read_bytes())
         if not isinstance(stored, dict) or stored.pop("format", None) != FORMAT:
             raise ValueError(f'it lacks "format": "{FORMAT}"')
-        if (version := stored.pop("version")) in range(1, VERSION + 1):
-            return _from_fields(stored)
+        check_version(whole_number('"version"', stored.pop("version")), VERSION)
+        return _from_fields(stored)
+    except NewerFormatError as error:
+        raise ValueError(f"cannot read {path}: {error}") from None
     except (KeyError, TypeError, ValueError, RecursionError) as error:
         cause = f"the field {error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(
             f"{path} is damaged or not a run ({cause}); remove it, and compare makes it again"
         ) from None
-    raise ValueError(
-        f"{path} is of format version {version!r}, and this walsh-eda reads versions up to "
-        f"{VERSION}; upgrade walsh-eda"
-    )
 
 
 def _from_fields(stored: dict[str, Any]) -> Run:

@@ -7,8 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from eda.arrays import Bits, Floats
-from eda.evaluation.evaluator import Function
-from eda.evaluation.values import as_value, shown
+from eda.evaluation.evaluator import Function, unusable, value_at
 from eda.extras import require
 
 PATIENCE = 1000
@@ -60,9 +59,9 @@ class _Counter:
                 raise _Stop("converged")
             return self.values[key]
         self._repeats = 0
-        value = self.sign * as_value(self.f(x.astype(np.int64)), x)
-        if np.isnan(value):
-            raise ValueError(f"the function returned NaN at {shown(x)}")
+        value = self.sign * value_at(self.f, x)
+        if not value < np.inf:
+            raise unusable(self.sign * value, x)
         self.values[key] = value
         if value > self._best_value or len(self.values) == 1:
             self.best, self._best_value = x.astype(np.uint8), value

@@ -8,13 +8,12 @@ from dataclasses import replace
 from functools import cache
 from importlib import metadata
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 import eda.search.deum  # noqa: F401  # now, so that its BLAS is limited and no run is charged for it
 from eda.api import solve
-from eda.evaluation.values import bit_string
-from eda.result import Result
+from eda.result import Result, improvements
+from eda.text import bit_string
 from eda.walsh.model import WalshModel
 from problems import Problem
 from runners.experiments import scoring
@@ -150,9 +149,7 @@ class _Watcher:
 def _with_search(run: Run, problem: Problem, search: Result | Trace) -> Run:
     """Add what can be read from the values alone, in the same way for learners and references."""
     sign = -1.0 if problem.minimize else 1.0
-    best = np.fmax.accumulate(np.concatenate([[-np.inf], sign * search.values]))
-    rows = np.flatnonzero((best[1:] > best[:-1]) & np.isfinite(best[1:]))
-    history = [(int(row) + 1, float(search.values[row])) for row in rows]
+    history: list[tuple[int, float]] = [*improvements(search.values, minimize=problem.minimize)]
     hit = None
     if (target := problem.target) is not None:
         enough = sign * target - ROUNDING * abs(target)

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from eda.arrays import Bits, Edge
-from eda.evaluation.values import as_value
+from eda.evaluation.evaluator import value_at
 from eda.search.trust import r_squared
 from eda.walsh.model import WalshModel
 from problems import Problem
@@ -66,7 +66,7 @@ def held_out_points(seen: Bits, count: int, seed: int) -> Bits:
 
 def held_out_r2(model: WalshModel, problem: Problem, points: Bits) -> float | None:
     """The model's R² on those of the points that are feasible. This evaluates each of them."""
-    values = np.array([as_value(problem(x.astype(np.int64)), x) for x in points])
+    values = np.array([value_at(problem, x) for x in points])
     feasible = np.isfinite(values)
     r2 = r_squared(values[feasible], model.predict(points[feasible]))
     return r2 if r2 is not None and math.isfinite(r2) else None

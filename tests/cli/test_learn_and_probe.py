@@ -5,6 +5,8 @@ import pytest
 
 import eda
 import problems
+from eda.search.protocol import Reason
+from runners.cli.explaining import explanations, reason_fields
 from runners.demos.paper import EXPERIMENTS
 
 
@@ -17,6 +19,22 @@ def test_learn_explains_saves_and_draws_the_true_model(walsh, learner):
     assert Path("m.png").read_bytes().startswith(b"\x89PNG")
     [reason] = [row for row in summary.splitlines() if "x17 × x18:" in row]
     assert "was partial" in reason
+
+
+def test_explanations_are_of_the_models_terms_and_say_which_edge_was_grown():
+    edges = [(0, 1), (1, 2), (3, 4), (3, 4, 5), (6, 7)]
+    model = eda.WalshModel(8, dict.fromkeys(edges, 1.0))
+    reasons = dict.fromkeys([(1, 2), (0, 1), (0, 1, 2)], Reason((0, 2), 1))
+    reasons |= {(3, 5): Reason((3,), 5)} | dict.fromkeys([(3, 4), (3, 4, 5)], Reason((3, 5), 4))
+    assert explanations(model, reasons, "abcdefgh") == [
+        "a × b × c (no term of its own): a × c was partial, and b completed it",
+        "  within it: a × b, b × c",
+        "d × e × f: d × f was partial, and e completed it",
+        "  within it: d × e",
+        "the learner gave no reason for 1 of the interactions",
+    ]
+    assert reason_fields((3, 4), reasons[3, 4])["within"] == (3, 4, 5)
+    assert reason_fields((3, 4, 5), reasons[3, 4, 5]) == {"partial": (3, 5), "variable": 4}
 
 
 def test_learn_as_json_keeps_names_and_reasons(walsh):

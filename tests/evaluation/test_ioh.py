@@ -68,3 +68,8 @@ def test_in_an_experiment(tmp_path):
     assert log["algorithm"]["name"] == "walsh-eda"
     assert len(runs) == 2
     assert all(run["evals"] == run["best"]["evals"] < 500 for run in runs)
+
+
+def test_a_wrong_option_is_refused_before_the_experiment():
+    with pytest.raises(TypeError, match="unknown option 'budgte'"):
+        eda.IOHAlgorithm(budgte=100)

@@ -267,3 +267,19 @@ def test_a_faulty_learner_is_named_and_cannot_hang_the_run(f, request_, message,
 def test_a_missing_extra_gives_the_command_that_installs_it():
     with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[dask\]"'):
         require("no_such_package", "dask")
+
+
+def test_a_learners_class_is_refused_with_the_way_out():
+    class Mine:
+        def learn(self, context):
+            return eda.Structure()
+
+    with pytest.raises(TypeError, match=r"learner=Mine\(\)"):
+        eda.maximize(np.sum, 5, learner=Mine)
+
+
+@pytest.mark.parametrize("function", [eda.minimize, eda.learn_structure])
+@pytest.mark.parametrize("option", ["minimize", "optimising"])
+def test_the_kind_of_run_is_no_option(function, option):
+    with pytest.raises(TypeError, match=f"unknown option '{option}'"):
+        function(np.sum, 5, **{option: True})

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eda
-from problems.program import Program
+from problems import Program
 
 X = np.array([1, 0, 1, 1])
 

@@ -168,6 +168,6 @@ def test_options_that_do_not_fit_the_file(read, tmp_path):
 
 
 def test_the_size_limit_holds_after_unpacking(read, monkeypatch):
-    monkeypatch.setattr(source, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr(source, "MAX_FILE_BYTES", 1 << 20)
     with pytest.raises(ValueError, match="limit of 1 MiB"):
         read("f.cnf.gz", gzip.compress(b" " * (2 << 20)))

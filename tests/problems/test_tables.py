@@ -59,6 +59,10 @@ def test_names_keep_their_accents(encoding, read):
     )
 
 
+def test_utf_8_is_never_taken_for_another_encoding(read):
+    assert read("t.csv", "°C,Δt,y\n0,0,1\n0,1,2\n1,0,3\n1,1,4".encode()).names == ("°C", "Δt")
+
+
 def test_column_and_direction(read, all_values):
     problem = read("t.csv", "a,Cost,fitness\n0,7,1\n1,5,1\n", column="cost", maximize=False)
     assert (all_values(problem), problem.optimum, problem.minimize) == ([7, 5], 5, True)

@@ -5,7 +5,7 @@ import pytest
 
 import eda
 import problems
-from problems.user_code import forget
+from problems.user_code import forget, load_object
 
 
 @pytest.fixture(autouse=True)
@@ -46,11 +46,11 @@ def test_it_loads_again_in_a_worker(spec):
 def test_a_file_runs_once_until_it_is_forgotten(tmp_path):
     path = tmp_path / "model.py"
     path.write_text("value = 1")
-    assert problems.load_object(f"{path}:value") == 1
+    assert load_object(f"{path}:value") == 1
     path.write_text("value = 2")
-    assert problems.load_object(f"{path}:value") == 1
+    assert load_object(f"{path}:value") == 1
     forget(path)
-    assert problems.load_object(f"{path}:value") == 2
+    assert load_object(f"{path}:value") == 2
 
 
 def test_a_neighbour_may_be_named_problems(spec, tmp_path):

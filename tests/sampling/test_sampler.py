@@ -1,5 +1,7 @@
+import signal
 import subprocess
 import sys
+import threading
 from collections import Counter
 from itertools import combinations, product
 
@@ -199,3 +201,21 @@ print(len(compilations.buffer))
 """
     outputs = [subprocess.check_output([sys.executable, "-c", script]) for _ in range(2)]
     assert int(outputs[1]) == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_ends_every_chain(monkeypatch):
+    rng, cool, runs = np.random.default_rng(0), gibbs.Gibbs.cool, []
+    dense = eda.WalshModel(60, {pair: rng.normal() for pair in combinations(range(60), 2)})
+    first = threading.Lock()
+
+    def interrupting(self, temperatures):
+        runs.append(len(temperatures))
+        if len(runs) > 2 and first.acquire(blocking=False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return cool(self, temperatures)
+
+    monkeypatch.setattr(gibbs.Gibbs, "cool", interrupting)
+    with pytest.raises(KeyboardInterrupt):
+        eda.anneal(dense, sweeps=4_000_000, chains=2, seed=0)
+    assert sum(runs) < 2_000_000

@@ -109,3 +109,20 @@ def test_a_bad_probe_is_refused_before_any_evaluation(options, cause):
 def test_infeasible_points_have_no_transform():
     with pytest.raises(ValueError, match="finite values"):
         eda.walsh_transform(lambda x: -np.inf if x.all() else 0.0, 3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_twenty_backgrounds_miss_no_signal_from_two_variables_or_a_product_of_three(seed):
+    ones = subset.random_backgrounds(20, 1000, np.random.default_rng(seed)).astype(int)
+    assert (ones.sum(axis=0) == 10).all()
+    together = (ones.T @ ones)[np.triu_indices(1000, 1)]
+    assert 0 < together.min() <= together.max() < 10  # so each pair takes all four settings
+    assert (ones[0] != ones[1]).all()
+
+
+@pytest.mark.parametrize("samples", [1, 2, 3, 5])
+def test_each_background_is_uniformly_random(samples):
+    rng = np.random.default_rng(0)
+    draws = np.array([subset.random_backgrounds(samples, 2, rng) @ [1, 2] for _ in range(400)])
+    for background in draws.T:
+        assert np.bincount(background) == pytest.approx([100] * 4, abs=35)

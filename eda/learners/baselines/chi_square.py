@@ -4,22 +4,17 @@ import numpy as np
 from scipy.special import chdtri
 
 from eda.arrays import Bits, Floats
+from eda.checks import whole_number
 from eda.learners.baselines.rounds import (
+    FIRST_POINTS_PER_VARIABLE,
     MOST_INTERACTIONS,
     RoundLearner,
+    chance_level,
     cliques,
     strongest_pairs,
 )
-from eda.limits import whole_number
+from eda.limits import MAX_PAIR_TEST_VARIABLES
 from eda.search.protocol import Context, Probing
-
-POINTS_PER_VARIABLE = 20
-"""The first population has this many times n points."""
-
-FALSE_NEIGHBOURS, LOOSEST_LEVEL = 4, 0.1
-"""By default each variable gets about this many false neighbours, at a level no looser than this.
-
-A false edge costs one more term in the fit, but a missed one spoils the model."""
 
 
 class ChiSquare(RoundLearner):
@@ -29,7 +24,7 @@ class ChiSquare(RoundLearner):
     fitted, by default any. The population grows until the model is exact.
     """
 
-    max_variables = 3000
+    max_variables = MAX_PAIR_TEST_VARIABLES
 
     def __init__(self, *, significance: float | None = None, order: int | None = None) -> None:
         super().__init__()
@@ -40,8 +35,8 @@ class ChiSquare(RoundLearner):
 
     def find_edges(self, context: Context) -> Probing[None]:
         """Enlarge the population, select, and test every pair."""
-        yield from self.population.grow(context, POINTS_PER_VARIABLE * context.n)
-        level = self.significance or min(FALSE_NEIGHBOURS / context.n, LOOSEST_LEVEL)
+        yield from self.population.grow(context, FIRST_POINTS_PER_VARIABLE * context.n)
+        level = self.significance or chance_level(context.n)
         excess = chi_squares(self.population.selected()) - chdtri(1, level)
         count = min(MOST_INTERACTIONS, len(self.population) // 2)
         self.edges = cliques(strongest_pairs(excess, count), self.order, count)

@@ -5,15 +5,15 @@ from scipy.special import ndtri
 
 from eda.arrays import Bits
 from eda.group_l1.penalty import GroupPenalty, checked_amount, checked_norm
-from eda.learners.baselines.rounds import MOST_INTERACTIONS, RoundLearner
+from eda.learners.baselines.rounds import (
+    FIRST_POINTS_PER_VARIABLE,
+    MOST_INTERACTIONS,
+    RoundLearner,
+    chance_level,
+)
+from eda.limits import MAX_GROUP_L1_VARIABLES
 from eda.pairwise.estimators import PairwiseMRF
 from eda.search.protocol import Context, Probing
-
-POINTS_PER_VARIABLE = 20
-"""The first population has this many times n points."""
-
-FALSE_NEIGHBOURS, LOOSEST_LEVEL = 4, 0.1
-"""The default strength lets in this many false neighbours a variable, or this share of pairs."""
 
 TOLERANCE = 1e-2
 """Only the graph is kept, and it settles long before the weights do."""
@@ -26,7 +26,7 @@ class GroupL1(RoundLearner):
     size and the variance of the selected population, which grows until the model is exact.
     """
 
-    max_variables = 1000
+    max_variables = MAX_GROUP_L1_VARIABLES
 
     def __init__(self, *, norm: float = 2, strength: float | None = None) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class GroupL1(RoundLearner):
 
     def find_edges(self, context: Context) -> Probing[None]:
         """Enlarge the population, select, and fit the MRF."""
-        yield from self.population.grow(context, POINTS_PER_VARIABLE * context.n)
+        yield from self.population.grow(context, FIRST_POINTS_PER_VARIABLE * context.n)
         if not len(selected := self.population.selected()):
             return
         strength = chance_strength(selected, self.norm) if self.strength is None else self.strength
@@ -51,6 +51,6 @@ def chance_strength(selected: Bits, norm: float) -> float:
     by chance that sum is normal with a variance of cases · var(x_i) · var(x_j).
     """
     cases, n = selected.shape
-    deviations = -ndtri(min(FALSE_NEIGHBOURS / n, LOOSEST_LEVEL) / 2)
+    deviations = -ndtri(chance_level(n) / 2)
     pull = 2 * deviations * np.sqrt(cases) * selected.var(axis=0).mean()
     return float(GroupPenalty([0, 0, 0], norm, 3).dual_norms(np.full(3, pull)).max())

@@ -10,16 +10,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso
 
 from eda.arrays import Bits, Edge, Flags, Floats
+from eda.checks import whole_number
 from eda.learners.baselines.rounds import MOST_INTERACTIONS, RoundLearner
-from eda.limits import whole_number
+from eda.limits import MAX_LASSO_TERMS
 from eda.search.protocol import Context, Probing
 from eda.walsh.fitting import walsh_columns
 
 HIGHER_ORDERS, DEFAULT_CANDIDATES = (3, 4, 5), 200_000
 """By default order 2 is tried, and then those of these that have no more terms than this."""
-
-MAX_CANDIDATES = 5_000_000
-"""The most terms that one pass scores."""
 
 POINTS_PER_VARIABLE, FEWEST_POINTS, MOST_POINTS = 2, 50, 12_000
 """The size of the first population, and the most points that one regression reads."""
@@ -63,9 +61,9 @@ class WalshLasso(RoundLearner):
         n = context.n
         higher = [k for k in HIGHER_ORDERS if k <= n and _count(n, k) <= DEFAULT_CANDIDATES]
         self._orders = [2, *higher] if self.order is None else [min(self.order, n)]
-        if _count(n, self._orders[-1]) > MAX_CANDIDATES:
+        if _count(n, self._orders[-1]) > MAX_LASSO_TERMS:
             raise ValueError(
-                f"the learner lasso takes {MAX_CANDIDATES:,} terms, and {n:,} variables have more "
+                f"the learner lasso takes {MAX_LASSO_TERMS:,} terms, and {n:,} variables have more "
                 f"up to order {self._orders[-1]}; choose a lower order"
             )
 

@@ -4,13 +4,14 @@ import numpy as np
 from scipy.special import ndtri
 
 from eda.arrays import Edge, Flags, Floats
+from eda.checks import whole_number
 from eda.learners.baselines.rounds import (
     MOST_INTERACTIONS,
     RoundLearner,
     cliques,
     strongest_pairs,
 )
-from eda.limits import whole_number
+from eda.limits import MAX_PAIR_TEST_VARIABLES
 from eda.search.protocol import Context, Probing, Structure
 
 ROUNDING = 1e-12
@@ -29,7 +30,7 @@ class PairwiseProbing(RoundLearner):
     `order` is the size of the largest clique that is fitted, by default any.
     """
 
-    max_variables = 3000
+    max_variables = MAX_PAIR_TEST_VARIABLES
 
     def __init__(self, *, order: int | None = None) -> None:
         super().__init__()

@@ -24,6 +24,14 @@ GROWTH = 1.3
 SELECTED_SHARE = 0.27
 """Truncation at this share shows a small term most clearly (Kelley, 1939)."""
 
+FIRST_POINTS_PER_VARIABLE = 20
+"""A learner that selects starts with this many times n points."""
+
+FALSE_NEIGHBOURS, LOOSEST_LEVEL = 4, 0.1
+"""By default each variable gets about this many false neighbours, at a level no looser than this.
+
+A false edge costs one more term in the fit, but a missed one spoils the model."""
+
 FAIR_POINTS, FAIR_POINTS_PER_VARIABLE = 8000, 160
 """Statistics often show nothing until they show everything, so a run waits for this many points."""
 
@@ -127,6 +135,11 @@ class RoundLearner:
 def reproduces(model: WalshModel, points: Bits, values: Floats) -> bool:
     """Whether the model gives these values, up to rounding."""
     return not mispredicted(Structure(), model, values, model.predict(points)).any()
+
+
+def chance_level(n: int) -> float:
+    """The share of independent pairs that a test lets through by default."""
+    return min(FALSE_NEIGHBOURS / n, LOOSEST_LEVEL)
 
 
 def strongest_pairs(evidence: Floats, count: int) -> list[Edge]:

@@ -1,0 +1,82 @@
+"""A cluster without workers must never be a silent wait."""
+
+import os
+import threading
+import warnings
+
+import numpy as np
+import pytest
+
+import eda
+import runners
+from eda.evaluation import cluster as watching
+from eda.evaluation import executor
+from problems import Problem
+
+distributed = pytest.importorskip("distributed")
+
+QUIET = {
+    "dashboard_address": "127.0.0.1:0",
+    "silence_logs": 50,
+    "host": "127.0.0.1",
+    "protocol": "tcp",
+}
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(executor, "LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(watching, "WARNING_SECONDS", 0.1)
+    monkeypatch.setattr(watching, "PATIENCE_SECONDS", 0.5)
+
+
+@pytest.fixture
+def mortal():
+    """A cluster with one worker, which nothing restarts."""
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **QUIET) as cluster:
+        cluster.workers[0].instantiate = cluster.workers[0].close
+        yield cluster
+
+
+def test_the_first_worker_is_waited_for_with_a_warning():
+    with (
+        distributed.LocalCluster(n_workers=0, processes=False, **QUIET) as cluster,
+        distributed.Client(cluster) as client,
+        warnings.catch_warnings(action="always"),
+    ):
+
+        def scale_up_late(message, *_):
+            if "no workers" in str(message):
+                threading.Timer(2 * watching.PATIENCE_SECONDS, cluster.scale, [1]).start()
+
+        warnings.showwarning = scale_up_late
+        assert eda.maximize(np.sum, 2, executor=client, max_time=60).fitness == 2
+
+
+@pytest.mark.filterwarnings("ignore:the Dask cluster")
+def test_a_search_gives_up_a_cluster_that_lost_its_workers(mortal):
+    def f(x):
+        return os._exit(1) if x.all() else x.sum()
+
+    with distributed.Client(mortal) as client, pytest.raises(ConnectionError) as caught:
+        eda.maximize(f, 2, x0=["01", "11"], executor=client, batch_size=1, on_error="skip")
+    assert "lost all its workers" in str(caught.value)
+    assert caught.value.result.fitness == 1
+
+
+@pytest.mark.filterwarnings("ignore:the Dask cluster")
+def test_so_does_a_comparison(mortal, tmp_path):
+    fatal = Problem("fatal", 4, lambda x: os._exit(1))
+    with pytest.raises(ConnectionError, match="lost all its workers"):
+        runners.compare(fatal, "random", seeds=1, out=tmp_path, scheduler=mortal.scheduler_address)
+
+
+def test_a_scheduler_that_goes_away_ends_the_search():
+    with (
+        distributed.LocalCluster(n_workers=0, processes=False, **QUIET) as cluster,
+        distributed.Client(cluster.scheduler_address, timeout=1) as client,
+        warnings.catch_warnings(action="always"),
+    ):
+        warnings.showwarning = lambda message, *_: "no workers" in str(message) and cluster.close()
+        with pytest.raises(ConnectionError, match="cluster was lost"):
+            eda.maximize(np.sum, 2, executor=client)
