@@ -26,6 +26,9 @@ LEAST_SWEEPS, SETTLED_SWEEPS, MOST_SWEEPS = 200, 1000, 200_000
 MOST_TERM_SWEEPS = 200_000_000
 """Nor do sweeps times terms pass this, which keeps a call on a large model to seconds."""
 
+MOST_IDLE, IDLE_BATCHES = 30, 2
+"""A run is stuck after so many generations in a row that each took at most so many batches."""
+
 NEAR_SEARCH = 10
 """A search near the best point ends after this many times n evaluations without a gain."""
 
@@ -50,7 +53,7 @@ class ExactSearch:
         self.context = context
         self.held = 0
         """Fresh checks that the model has passed since it last changed."""
-        self._rounds = self._highest_order = 0
+        self._rounds = self._highest_order = self._idle = self._spent = 0
         self._near = NearSearch(context)
 
     @property
@@ -64,20 +67,19 @@ class ExactSearch:
 
     def generation(self, structure: Structure, model: WalshModel) -> Probing[None]:
         """Evaluate the model's best points and, once the learner has settled, a round of checks."""
+        spent, self._spent = len(self.context.archive) - self._spent, len(self.context.archive)
+        self._idle = self._idle + 1 if spent <= IDLE_BATCHES * self.context.batch_size else 0
         if not structure.settled:
             self.doubt()
         if self.context.optimising:
             best = self._best_point(model, structure.settled)
             (value,) = values = yield from self._values_of(best)
-            if mispredicted(structure, model, values, model.predict(best)).any():
+            if missed := mispredicted(structure, model, values, model.predict(best)).any():
                 self.doubt()
-                return
-            # The model cannot lead to a better point if its own best is infeasible, or if what it
-            # lacks is too rare for checks to show. So search, also with any budget that is left.
-            infeasible = structure.settled and not np.isfinite(value)
-            in_doubt = self._beyond_checks(model) or infeasible or self.converged
-            if in_doubt and (yield from self._search_near(model)):
+            if self._needs_search(structure, model, value) and (yield from self._search(model)):
                 self._rounds = 0
+                return
+            if missed:
                 return
         if structure.settled:
             yield from self._check(structure, model)
@@ -98,13 +100,16 @@ class ExactSearch:
             return archive.values[archive.rows_of(best[0])[:1]]
         return (yield Batch(best, "sampling"))
 
-    def _beyond_checks(self, model: WalshModel) -> bool:
-        """Whether the order has just risen past what random checks could cover."""
+    def _needs_search(self, structure: Structure, model: WalshModel, best_value: float) -> bool:
+        """Whether sampling and checking the model can no longer lead to a better point."""
         order, before = max(map(len, model.terms), default=0), self._highest_order
         self._highest_order = max(order, before)
-        return order > before and CHECKS_PER_CELL << order > MOST_CHECKS
+        too_rare_for_checks = order > before and CHECKS_PER_CELL << order > MOST_CHECKS
+        infeasible = structure.settled and not np.isfinite(best_value)
+        stuck = self._idle >= MOST_IDLE
+        return too_rare_for_checks or infeasible or stuck or self.converged
 
-    def _search_near(self, model: WalshModel) -> Probing[bool]:
+    def _search(self, model: WalshModel) -> Probing[bool]:
         """Search from the best point for as long as that gains, and say whether it did."""
         archive, count = self.context.archive, NEAR_SEARCH * self.context.n
         first, row = archive.best_row, None
