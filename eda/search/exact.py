@@ -113,7 +113,8 @@ class ExactSearch:
         """Search from the best point for as long as that gains, and say whether it did."""
         archive, count = self.context.archive, NEAR_SEARCH * self.context.n
         first, row = archive.best_row, None
-        while row != archive.best_row and (row := archive.best_row) is not None:
+        while archive.best_row is not None and archive.best_row != row:
+            row = archive.best_row
             yield from self._near.run(archive.points(row), archive.values[row], model, count)
         return archive.best_row != first
 
