@@ -1,4 +1,4 @@
-"""Noticing early that residuals will not vanish, and telling rounding from real structure."""
+"""Noticing early that residuals will not vanish."""
 
 from collections.abc import Iterable
 from itertools import combinations
@@ -8,18 +8,7 @@ import numpy as np
 from eda.arrays import Edge, Floats
 from eda.learners.subset_walsh.lanes import Task
 from eda.learners.subset_walsh.residuals import Residuals
-
-FAINT, NEGLIGIBLE = 1 / 16, 1e-4
-"""Shares of a typical flip's effect under which a term may be rounding: on a grid, and on none."""
-
-ROUNDING_TRIALS = 12
-"""So many random sets of flips are tried; rounding shows in a third of them or more."""
-
-COARSER = 12
-"""Rounding to significant digits gets up to this much coarser where the values are larger."""
-
-TOO_COARSE = 4
-"""If n steps of rounding add up to more than this many typical effects, they hide real edges."""
+from eda.learners.subset_walsh.rounding import Rounding
 
 AUDITED_VARIABLES, AUDITED_TRIPLES = 6, 8
 """The sample of random variables, and of their triples, by which density is judged."""
@@ -54,31 +43,17 @@ class Diagnosis:
 
     def __init__(self, residuals: Residuals, effects: Floats) -> None:
         self._residuals, self._context = residuals, residuals.context
-        self._active = np.flatnonzero(np.abs(effects) > 0)
-        self._effects = np.abs(effects[self._active])
-        self._typical = float(np.median(self._effects)) if len(self._active) else 0.0
-        self._grid = 0.0
+        self._rounding = Rounding(residuals, effects)
+        self._active: list[int] = np.flatnonzero(np.abs(effects) > 0).tolist()
         self._first_row = len(self._context.archive)
-        self._faint_terms = self._dead_ends = self._oversized = self._next_audit = 0
+        self._dead_ends = self._oversized = self._next_audit = 0
 
-    def is_rounding(self, residual: float, order: int) -> Task[bool]:
-        """Whether a term of this size and order is only rounding; if so, tolerate that."""
-        step = abs(residual)
-        if not 0 < step < FAINT * self._typical:
-            return False
-        if step > COARSER * self._grid:
-            if not (on_grid := self._on_grid(step)) and step > NEGLIGIBLE * self._typical:
-                return False
-            self._faint_terms += 1
-            if self._faint_terms.bit_count() > 1:  # only the 1st, 2nd, 4th... is worth a test
-                return False
-            # Equal effects round alike, and their errors show only once enough of them add up.
-            if not (yield from self._shows_everywhere(step, max(order, 3) if on_grid else 3)):
-                return False
-            self._grid = step
-        if step * self._context.n > TOO_COARSE * self._typical:
+    def is_rounding(self, residual: float, flips: Edge, *, everywhere: bool = False) -> Task[bool]:
+        """Whether a residual is only rounding. Raises NotSparse if that is too coarse."""
+        explained = yield from self._rounding.explains(residual, flips, everywhere=everywhere)
+        if self._rounding.too_coarse:
             raise NotSparse
-        return self._residuals.tolerate(step / 2)
+        return explained
 
     def note_dead_end(self, *, too_large: bool = False) -> None:
         """Count a signal that led to no edge, and raise NotSparse if that keeps happening."""
@@ -101,29 +76,11 @@ class Diagnosis:
             raise NotSparse
         pairs = len(interacting) * (len(interacting) - 1) / 2
         if interactions > max(pairs / 2, AUDITED_VARIABLES, self._next_audit):
-            pool = sorted(interacting.union(self._active.tolist()))
+            pool = sorted(interacting.union(self._active))
             if len(pool) > (AUDITED_VARIABLES if self._context.optimising else AFFORDABLE_BITS):
                 self._next_audit = 4 * interactions
                 if (yield from self._dense_everywhere(pool)):
                     raise NotSparse
-
-    def _shows_everywhere(self, step: float, size: int) -> Task[bool]:
-        """Whether unrelated sets of so many flips show a residual of about this size too."""
-        residuals, rng, alike = self._residuals, self._context.rng, 0
-        if len(pool := rng.permutation(self._active)[: 4 * size]) < 2 * size:
-            return False
-        for variable in pool.tolist():
-            yield from residuals.measure((variable,), "diagnosing")
-        for _ in range(ROUNDING_TRIALS):
-            flips = residuals.flips_of(rng.permutation(pool)[:size])
-            alike += step / 4 < abs((yield from residuals.at(flips, "diagnosing"))) < step * 4
-        return alike >= ROUNDING_TRIALS / 3
-
-    def _on_grid(self, step: float) -> bool:
-        """Whether the step is one to four units of a grid on which nearly all effects lie."""
-        multiples = self._effects[:, None] / step * np.arange(1, 5)
-        on_grid = (np.abs(multiples - multiples.round()) < 1e-3).mean(axis=0) > 0.9
-        return bool(on_grid.any())
 
     def _dense_everywhere(self, pool: list[int]) -> Task[bool]:
         """Whether random triples interact, or random pairs do as under a monotone link."""
@@ -136,9 +93,8 @@ class Diagnosis:
             rise = yield from self._residuals.rise(edge, "diagnosing")
             rise -= sum(c for subset, c in found.items() if set(subset) < set(edge))
             found[edge] = 0.0 if abs(rise) <= self._residuals.tolerance(len(edge)) else rise
-        if len(sizes := [abs(found[e]) for e in triples if abs(found[e]) > 0]) >= len(triples) / 2:
-            self._faint_terms = 0
-            if (yield from self.is_rounding(min(sizes), 3)):
+        if len(terms := [edge for edge in triples if abs(found[edge]) > 0]) >= len(triples) / 2:
+            if (yield from self.is_rounding(found[terms[0]], terms[0], everywhere=True)):
                 return False
             # A small function can be this crowded and still have far fewer terms than points.
             return (

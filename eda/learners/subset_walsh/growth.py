@@ -67,24 +67,21 @@ class Turn:
 
     def _follow(self, slot: int) -> Task[None]:
         """Bisect a signal down to an edge, and measure that."""
-        growth, residuals = self._growth, self._residuals
-        signal, residual = residuals.window.flips[slot].copy(), residuals.window.residuals[slot]
-        changes = residuals.changes
+        growth, residuals, changes = self._growth, self._residuals, self._residuals.changes
+        signal = residuals.window.flips[slot].copy()
         trail = yield from locate(residuals, growth.odds, self.variable, signal)
         if not trail.complete and residuals.changes != changes:
             return  # another lane has changed the model, and perhaps the signal
-        edge, last = tuple(sorted(trail.members)), trail.members[-1]
-        order = len(edge) if trail.complete else int(signal.sum())
-        if trail.complete:
-            residual = yield from residuals.at(residuals.flips_of(edge), "locating")
-        if (yield from growth.diagnosis.is_rounding(residual, order)):
+        flips, edge = (*trail.unsorted, *trail.members), tuple(sorted(trail.members))
+        residual = yield from residuals.at(residuals.flips_of(flips), "locating")
+        if (yield from growth.diagnosis.is_rounding(residual, flips)):
             return
         if not trail.complete or edge in self._located:
             residuals.window.forget(residuals.signals(self.variable))
             growth.diagnosis.note_dead_end(too_large=len(edge) > MOST_ORDER)
             return
-        found = yield from self._measure(edge, Reason(without(edge, last), last), "locating")
-        if found:
+        reason = Reason(without(edge, flips[-1]), flips[-1])
+        if found := (yield from self._measure(edge, reason, "locating")):
             growth.odds.learn(trail, found)
         if found in (edge, None):
             self._located.add(edge)

@@ -38,7 +38,9 @@ def locate(residuals: Residuals, odds: Odds, first: int, signal: Bits) -> Task[T
         suspects = suspects[: cut - 1]
         missing = np.append(((chances[cut] - chances[cut - 1]) * missing)[1:], 0.0) + 1e-12
         missing /= missing.sum()
-    return trail._replace(complete=len(members) <= MOST_ORDER)
+    if len(members) > MOST_ORDER:
+        return trail._replace(unsorted=tuple(suspects.tolist()))
+    return trail._replace(complete=True)
 
 
 def bisect(

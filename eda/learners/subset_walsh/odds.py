@@ -37,6 +37,8 @@ class Trail(NamedTuple):
 
     members: list[int]
     steps: list[Step]
+    unsorted: Edge = ()
+    """The flips that the signal may need besides, where the trail broke off."""
     complete: bool = False
 
 

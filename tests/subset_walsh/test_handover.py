@@ -1,0 +1,54 @@
+"""The default learner turns to statistics early when it must, and only then."""
+
+import zlib
+
+import numpy as np
+import pytest
+
+import eda
+import problems
+
+EXACT_PHASES = ("signalling", "locating", "measuring", "diagnosing")
+TRAP = problems.load("trap:n=50,k=5,shuffle,mask")
+
+
+def scrambled(x):
+    return zlib.crc32(x.tobytes()) / 2**32
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        scrambled,
+        lambda x: TRAP(x) + scrambled(x),
+        lambda x: TRAP(x) ** 2,
+        lambda x: np.exp(TRAP(x) / 10),
+        lambda x: np.log(TRAP(x) + 1),
+        problems.load("leading-ones:n=50,shuffle,mask"),
+    ],
+    ids=["no structure", "noise", "square", "exponential", "logarithm", "leading ones"],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_little_is_spent_on_an_exact_model_that_cannot_be_had(f, seed):
+    result = eda.maximize(f, 50, budget=700, seed=seed, progress=False)
+    assert sum(result.phases.get(phase, 0) for phase in EXACT_PHASES) < 150
+    assert not result.trust.exact
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_complete_graph_of_pairs_is_still_learned_exactly(seed):
+    matrix = np.triu(np.random.default_rng(seed).normal(size=(30, 30)), 1)
+    result = eda.maximize(lambda x: x @ matrix @ x, 30, seed=seed, progress=False)
+    assert result.trust.exact
+    assert sum(len(edge) == 2 for edge in result.model.terms) == 30 * 29 / 2
+    assert result.evaluations < 1200
+
+
+def test_failed_points_are_learned_around():
+    def flaky(x):
+        return np.nan if scrambled(x) < 0.05 else TRAP(x)
+
+    for seed in range(5):
+        result = eda.learn_structure(flaky, 50, seed=seed, on_error="skip", progress=False)
+        assert result.failures > 0
+        assert dict(result.model.terms) == pytest.approx(dict(TRAP.true_model().terms))
