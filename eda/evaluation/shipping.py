@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, Generic
 
 import cloudpickle
@@ -67,8 +67,17 @@ class Parcel(Generic[J, R]):
                 "object itself, or use threads, as in executor=ThreadPoolExecutor(4)"
             ) from error
 
-    def __reduce__(self) -> tuple[Callable[..., "Parcel[J, R]"], tuple[str, bytes]]:
-        return unpack, (self._name, self.pickled)
+    def __reduce__(self) -> tuple[Callable[..., "Parcel[J, R]"], tuple[Work[J, R]]]:
+        # Opened by its first job, not on arrival, where an error would stop a Dask worker for good.
+        return Parcel, (partial(_open_and_perform, self._name, self.pickled),)
+
+
+def _open_and_perform(name: str, pickled: bytes, job: object) -> Any:
+    try:
+        parcel = unpack(name, pickled)
+    except Exception as error:
+        raise EvaluationError(f"a worker could not load the function: {error!r}") from error
+    return parcel.perform(job).outcome
 
 
 @contextmanager

@@ -80,3 +80,14 @@ def test_a_scheduler_that_goes_away_ends_the_search():
         warnings.showwarning = lambda message, *_: "no workers" in str(message) and cluster.close()
         with pytest.raises(ConnectionError, match="cluster was lost"):
             eda.maximize(np.sum, 2, executor=client)
+
+
+def test_a_function_that_the_cluster_cannot_load_is_an_error(mortal, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text("def f(x): return x.sum()")
+    monkeypatch.syspath_prepend(tmp_path)
+    from only_here import f
+
+    with distributed.Client(mortal) as client:
+        with pytest.raises(eda.EvaluationError, match=r"could not load.*only_here"):
+            eda.maximize(f, 5, budget=4, executor=client, on_error="skip")
+        assert client.submit(abs, -1).result() == 1
