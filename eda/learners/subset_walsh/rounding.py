@@ -7,7 +7,7 @@ from eda.learners.subset_walsh.lanes import Task
 from eda.learners.subset_walsh.residuals import Residuals
 
 FAINT = 1 / 16
-"""A term may be rounding if it is under this share of a typical flip's effect, and on their grid."""
+"""A term may be rounding if it is under this share of a typical effect, and on their grid."""
 
 NEGLIGIBLE = 1e-4
 """Under this share it needs no grid, if terms like it are everywhere."""
@@ -18,8 +18,8 @@ GRID_UNITS = 10
 WIDER = 32
 """Nor does it need a grid if it is within this factor of the rounding that is tolerated already."""
 
-TRIALS = 6
-"""So many unrelated flips are tried. Rounding changes with most of them, a real term with none."""
+TRIALS, CHANGES = 9, 5
+"""Of so many further flips, so many change rounding. Only an edge's own variables change a term."""
 
 TOO_COARSE = 4
 """If n steps of rounding add up to more than this many typical effects, they hide real edges."""
@@ -86,7 +86,7 @@ class Rounding:
         for other in others[:TRIALS].tolist():
             coupling = yield from self._coupling(pair, (*background, other))
             changes += 1 / 4 < abs(coupling / own - 1) < 5
-        return changes >= TRIALS / 2
+        return changes >= CHANGES
 
     def _coupling(self, pair: Edge, background: Edge) -> Task[float]:
         """The pair's entry in its subset Walsh transform on one background, times ±4."""
