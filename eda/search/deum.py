@@ -1,12 +1,11 @@
 """The DEUM loop: learn the structure, fit the network, sample it, evaluate, and learn again."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from eda.arrays import Edge, Floats, Indices
+from eda.arrays import Floats
 from eda.search.approximate import Approximation, guided_generation
 from eda.search.exact import ExactSearch, mispredicted
+from eda.search.fitter import Fitter
 from eda.search.fresh import points_left, topped_up
 from eda.search.noise import Estimates
 from eda.search.population import population_generation
@@ -14,14 +13,8 @@ from eda.search.progress import Progress
 from eda.search.protocol import Batch, Context, Learner, Probing, Structure
 from eda.search.report import Report, Trust
 from eda.search.trust import Forecasts
-from eda.walsh.fitting import fit_complete, fit_model, with_singles
+from eda.walsh.fitting import fit_complete
 from eda.walsh.model import WalshModel
-
-SPARE_POINTS = 10
-"""With this many more random points than terms, a fit is almost surely determined."""
-
-ROWS_PER_TERM, FEWEST_ROWS = 4, 2000
-"""An approximate fit reads this many of the fittest rows, and as many of the newest."""
 
 
 class Deum:
@@ -36,7 +29,7 @@ class Deum:
         self.converged = False
         """Whether an exact model has held on fresh checks, or an approximate run has stalled."""
         self._structure = Structure()
-        self._fitted_edges: list[Edge] = []
+        self._fitter = Fitter(context)
         self._unjudged = 0
         self._exact = ExactSearch(context)
         self._forecasts = Forecasts()
@@ -48,9 +41,9 @@ class Deum:
         context, archive = self.context, self.context.archive
         while context.noisy or points_left(context):
             before = len(archive)
-            structure = yield from self._learn()
-            if structure.model is None:
-                structure = yield from self._fit(structure)
+            structure = yield from self._learn()  # the edges K of eq. 4
+            if structure.model is None:  # their coefficients α_K, unless the learner measured them
+                structure = yield from self._fitter.fit(structure, holding=self._exact.held > 0)
             self._adopt(structure)
 
             self._unjudged = len(archive)
@@ -60,13 +53,8 @@ class Deum:
             if len(archive) == before:
                 yield from self._any_point()
 
-            context.surprises = self._judge(self._unjudged)
-            if structure.exact:
-                self.converged = self._exact.converged
-            else:
-                self.converged = self._progress.stalled(
-                    self._trust(structure).r2, structure.settled
-                )
+            context.surprises = self._judge(self._unjudged)  # the next generation's signals
+            self.converged = self._has_converged(structure)
 
     def report(self) -> Report:
         """What is known now. Asking changes nothing in the run."""
@@ -80,8 +68,7 @@ class Deum:
             )
         model = structure.model
         if model is None or not (model.terms or structure.exact):
-            edges = with_singles(context.n, structure.edges)
-            model = self.model if edges == self._fitted_edges else self._least_squares(edges)
+            model = self._fitter.model_of(structure)
         checked = self._exact.held and model.terms.keys() == self.model.terms.keys()
         if checked and not self._compare(self._unjudged)[-1]:  # the run may have ended on a miss
             trust = Trust(exact=True, checks=self._exact.held)
@@ -99,44 +86,23 @@ class Deum:
         return structure
 
     def _sample(self, structure: Structure) -> Probing[None]:
+        if structure.logarithm:
+            guide = self._fitter.model_of(structure, logarithm=True)
+            return population_generation(self.context, guide)
         if structure.exact:
             return self._exact.generation(structure, self.model)
         if isinstance(structure, Approximation):
             return guided_generation(self.context, structure)
         return population_generation(self.context, self.model)
 
+    def _has_converged(self, structure: Structure) -> bool:
+        if structure.exact and not structure.logarithm:
+            return self._exact.converged
+        return self._progress.stalled(self._trust(structure).r2, structure.settled)
+
     def _trust(self, structure: Structure) -> Trust:
         own = structure.trust if isinstance(structure, Approximation) else None
         return own or self._forecasts.trust()
-
-    def _fit(self, structure: Structure) -> Probing[Structure]:
-        """Give the structure its coefficients, after making sure of a point for each."""
-        context, archive = self.context, self.context.archive
-        edges = with_singles(context.n, structure.edges)
-        unchanged, self._fitted_edges = edges == self._fitted_edges, edges
-        if unchanged and self._exact.held:
-            return replace(structure, model=self.model)
-        missing = len(edges) + SPARE_POINTS - len(archive.usable())
-        if unchanged and structure.exact and structure.settled:
-            missing = max(missing, len(edges) // SPARE_POINTS)  # the points so far were too alike
-        if missing > 0 and len(points := topped_up(context, [], missing)):
-            yield Batch(points, "fitting")
-        model = self._least_squares(edges)
-        rows = self._fitting_rows(edges)
-        wrong = mispredicted(
-            structure, model, archive.values[rows], model.predict(archive.points(rows))
-        )
-        hopeless = unchanged and structure.settled and wrong.any()  # no edge came to mend it
-        return replace(structure, model=model, exact=structure.exact and not hopeless)
-
-    def _fitting_rows(self, edges: list[Edge]) -> Indices:
-        """Selection: the fittest rows, with the newest for the shape of the rest."""
-        archive, count = self.context.archive, max(ROWS_PER_TERM * len(edges), FEWEST_ROWS)
-        return np.union1d(archive.fittest(count), archive.usable()[-count:])
-
-    def _least_squares(self, edges: list[Edge]) -> WalshModel:
-        archive, rows = self.context.archive, self._fitting_rows(edges)
-        return fit_model(archive.points(rows), archive.values[rows], edges)
 
     def _adopt(self, structure: Structure) -> None:
         assert structure.model is not None

@@ -73,6 +73,8 @@ class Structure:
     settled: bool = True
     """False while the learner has signals left to follow. Checks wait until it is true."""
     reasons: Mapping[Edge, Reason] = field(default_factory=dict)
+    logarithm: bool = False
+    """Sample a fit of ln f on `edges`, as published DEUM does. It needs f > 0."""
 
 
 class Learner(Protocol):

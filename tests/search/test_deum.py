@@ -115,3 +115,17 @@ def test_gains_too_rare_for_checks_are_found_by_search(drive):
     learner = Says(model=WalshModel(40, terms), exact=True, settled=False)
     search, _ = drive(learner, lambda x: x.cumprod().sum(), 40, budget=1000)
     assert search.context.archive.values.max() == 40
+
+
+def test_the_logarithm_solves_a_product_of_parts_in_one_sample(drive):
+    def product(x):
+        return np.exp(chain(x) / 10)
+
+    best = np.exp(BEST / 10)
+    found = {}
+    for logarithm in (False, True):
+        learner = Says(edges=list(CHAIN.terms), logarithm=logarithm)
+        search, phases = drive(learner, product, N, budget=60)
+        found[logarithm] = search.context.archive.values[phases.index("sampling")]
+    assert found[True] == pytest.approx(best)
+    assert found[False] < best / 2
