@@ -9,6 +9,7 @@ import numpy as np
 from eda.arrays import Edge, Floats, Indices
 from eda.limits import MAX_TABLE_CELLS
 from eda.walsh.model import WalshModel
+from eda.walsh.transform import table_terms
 from problems.problem import Problem
 
 CANCELLED = 1e-13
@@ -79,8 +80,6 @@ def on_grid(values: Floats) -> Floats:
 
 def model_of(n: int, factors: Iterable[Factor], constant: float = 0.0) -> WalshModel:
     """Add up the Walsh terms of some factors, leaving out those that cancel."""
-    from eda.walsh.transform import table_terms
-
     totals: dict[Edge, float] = defaultdict(float)
     sizes: dict[Edge, float] = defaultdict(float)
     for scope, table in factors:

@@ -7,6 +7,8 @@ from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin
 
 WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
+"""The words that stand for a value other than themselves."""
+
 KINDS = {
     bool: "true or false",
     int: "a whole number",
@@ -14,6 +16,7 @@ KINDS = {
     str: "a word",
     NoneType: "none",
 }
+"""The annotations that are checked, and how a message names each."""
 
 
 def split_spec(spec: str) -> tuple[str, dict[str, object]]:

@@ -31,6 +31,7 @@ def cluster_at(address: str) -> Iterator[Executor]:
 class ClusterWatch:
     """Dask keeps a task waiting for ever if no worker comes, and does not always restart one.
 
+    A `LocalCluster` drops a worker for good if it is down again 15 s after an earlier death.
     The first workers may be in a batch queue for hours, so they are waited for, with a warning.
     """
 
@@ -56,7 +57,8 @@ class ClusterWatch:
         waited = time.monotonic() - self._empty_since
         if self._had_workers and waited > PATIENCE_SECONDS:
             raise ConnectionError(
-                f"the Dask cluster lost all its workers, and none came back in {waited:.0f} s"
+                f"the Dask cluster lost all its workers, and none came back in {waited:.0f} s; if "
+                "they keep dying, raise Dask's setting distributed.deploy.lost-worker-timeout"
             )
         if waited > WARNING_SECONDS and not self._warned:
             self._warned = True

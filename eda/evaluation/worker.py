@@ -18,6 +18,7 @@ GRACE_SECONDS = 2.0
 """How long an idle worker may take to exit by itself, flushing its files, before it is killed."""
 
 POSIX = os.name == "posix"
+"""Whether there are process groups, by which a worker's descendants are killed too."""
 
 WATCH = "read line; kill -s KILL 0"
 """Waits for its input to close, then kills its own process group."""

@@ -37,6 +37,7 @@ LEARNERS = {
     "univariate": Entry("baselines.univariate", "Univariate", "no interactions"),
     "known": Entry("baselines.known", "Known", "the true structure: the ceiling for the others"),
 }
+"""A built-in learner is a class with a line here. Its signature gives its options."""
 
 
 def learner_class(name: str) -> "Callable[..., Learner]":

@@ -1,5 +1,6 @@
 """The subset Walsh transform: Algorithm 1 and Table I of the paper."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -22,8 +23,9 @@ DOUBLE_ROUNDING = 256 * float(np.finfo(np.float64).eps)
 SINGLE_ROUNDING = 8 * float(np.finfo(np.float32).eps)
 """The same for a function that computes in float32, where there is less room to spare."""
 
-REDRAWS = 8
-"""How often variables that share a pattern draw again. With few samples, some have to share."""
+PATTERNS_PER_VARIABLE, AMPLE_SAMPLES = 4, 32
+"""Variables get distinct patterns of backgrounds if there are this many to draw from, which so
+many samples give for any n."""
 
 BATCH_BYTES = 1 << 24
 """Points are asked for in batches of about this size."""
@@ -117,26 +119,26 @@ def random_backgrounds(samples: int, n: int, rng: np.random.Generator) -> Bits:
     """Points that are each uniformly random, and together miss fewer partial terms.
 
     Twenty independent points never set two given variables to 1 together on one seed in 315.
-    Here each variable is 1 in half of the points and, while there are patterns to spare, no two
-    follow the same or the opposite pattern, so that every pair takes all four settings. The
-    first two points are opposite, so that a product of an odd number of variables takes both signs.
+    Here each variable is 1 in half of the points. With enough samples, as 20 are for 12,000
+    variables, the first two points are also opposite and no two variables share a pattern in
+    the others. Every pair then takes all four settings, and every odd product both signs.
     """
-    patterns = _balanced_patterns(n, samples, rng)
-    for _ in range(REDRAWS):
+    rest = max(samples - 2, 0)
+    if rest < AMPLE_SAMPLES and math.comb(rest, rest // 2) < PATTERNS_PER_VARIABLE * n:
+        return np.ascontiguousarray(_balanced_patterns(n, samples, rng).T)
+    patterns = np.tile(np.arange(samples) == 1, (n, 1)).astype(np.uint8)
+    redrawn = np.arange(n)
+    while len(redrawn):
+        patterns[redrawn, 2:] = _balanced_patterns(len(redrawn), rest, rng)
         owners = {pattern.tobytes(): variable for variable, pattern in enumerate(patterns)}
-        repeated = np.setdiff1d(np.arange(n), list(owners.values()))
-        if not len(repeated):
-            break
-        patterns[repeated] = _balanced_patterns(len(repeated), samples, rng)
+        redrawn = np.setdiff1d(np.arange(n), list(owners.values()))
     return np.ascontiguousarray(patterns.T ^ rng.integers(2, size=n, dtype=np.uint8))
 
 
-def _balanced_patterns(count: int, samples: int, rng: np.random.Generator) -> Bits:
-    """Rows of as many 0s as 1s, or one more of either, that begin with 0, 1."""
-    patterns = np.tile((np.arange(samples) % 2).astype(np.uint8), (count, 1))
-    patterns[:, 2:] ^= rng.integers(2, size=(count, 1), dtype=np.uint8)
-    patterns[:, 2:] = rng.permuted(patterns[:, 2:], axis=1)
-    return patterns
+def _balanced_patterns(count: int, length: int, rng: np.random.Generator) -> Bits:
+    """Random rows of as many 0s as 1s, or one more of either."""
+    alternating = np.arange(length) % 2 == rng.integers(2, size=(count, 1))
+    return rng.permuted(alternating, axis=1).astype(np.uint8)
 
 
 def subset_values(

@@ -23,6 +23,7 @@ PAPER_CLIQUES = (
 """The instance of eq. 10."""
 
 DEFAULT_LARGEST = 6
+"""The most variables in a random clique, unless k says otherwise."""
 
 
 def odd_zeros(

@@ -47,6 +47,7 @@ class Notation(NamedTuple):
 
 POINT = Notation(".", ",")
 COMMA = Notation(",", ".")
+"""The two notations, by their decimal mark."""
 
 
 class Cells(NamedTuple):

@@ -12,6 +12,7 @@ from problems.formats.source import Line, Source, quoted
 from problems.problem import Problem
 
 HARD = math.inf
+"""The weight of a hard clause while a file is read."""
 
 
 def read_cnf(source: Source, /) -> Problem:

@@ -17,6 +17,7 @@ Entries = dict[tuple[int, int], float]
 
 DIFFER = np.array([0.0, 1.0, 1.0, 0.0])
 BOTH = np.array([0.0, 0.0, 0.0, 1.0])
+"""The tables of a pair that scores when its bits differ, and when both are 1."""
 
 
 @dataclass(frozen=True, eq=False)

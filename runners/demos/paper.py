@@ -10,6 +10,7 @@ from eda.walsh.subset import Probe, subset_walsh
 
 N = 20
 SUBSET = range(6)
+"""The length of the string, and the variables that are transformed."""
 
 
 class Experiment(NamedTuple):

@@ -14,11 +14,13 @@ CSV_COLUMNS = (
     *Scores._fields,
     *("seconds", "n", "scoring_evaluations", "stop_reason", "error"),
 )
+"""The columns of results.csv. New ones go at the end, since scripts may count them."""
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 """A spreadsheet computes a cell that starts with one of these."""
 
 UNKNOWN = "–"
+"""What a summary shows for None."""
 
 
 def write_csv(path: Path, runs: Iterable[Run]) -> None:

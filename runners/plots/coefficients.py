@@ -9,6 +9,7 @@ from eda.walsh.subset import Probe
 from runners.plots.marks import INK, NEGATIVE, POSITIVE
 
 COLOURS = {"yes": POSITIVE.colour, "partial": NEGATIVE.colour, "no": "#aab3bb"}
+"""The colour of each status in Table I."""
 
 MAX_SHOWN = 63
 """All the coefficients of six variables. Of a larger subset, only the largest are shown."""

@@ -34,17 +34,6 @@ from runners.plots.marks import (
 )
 from runners.plots.placement import place
 
-__all__ = [
-    "FALSE",
-    "FOUND",
-    "INK",
-    "MARGIN",
-    "MISSED",
-    "draw_hypergraph",
-    "hypergraph_figure",
-    "layout",
-]
-
 MAX_DRAWN = 4000
 """The most terms of one kind that are drawn: the strongest."""
 

@@ -43,6 +43,7 @@ LONGEST_NAME = 18
 """In characters. A longer name loses its middle."""
 
 CIRCLE = np.exp(2j * np.pi * np.arange(32) / 32).view(np.float64).reshape(-1, 2)
+"""Points on the unit circle, with which a region's corners are rounded."""
 
 
 def frame(ax: Axes, positions: Floats) -> float:

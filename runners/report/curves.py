@@ -28,6 +28,7 @@ SCORE_TITLES = {
     "hyperedge_precision": "Hyperedge precision",
     "hyperedge_recall": "Hyperedge recall",
 }
+"""The scores that are drawn against evaluations, one panel each."""
 
 Steps = Sequence[tuple[int, float | None]]
 """Values, each of which holds from its number of evaluations until the next."""

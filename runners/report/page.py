@@ -25,6 +25,7 @@ CAPTIONS = {
     "hypergraphs": "The final hypergraphs. A line is a pair, and a region a larger hyperedge.",
     "scaling": "Scaling with n. A size that no run solved has no expected running time.",
 }
+"""The kinds of figure, and what stands under each."""
 
 PICTURE_DPI = 220
 """Hypergraphs go into the page as pixels, since thousands of shapes make a browser slow."""

@@ -12,11 +12,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from runners.experiments.folder import learner_order
 from runners.experiments.references import REFERENCES
+from runners.plots.marks import INK
 
 WIDTH = 10.0
 """Of every figure, in inches."""
 
-INK = "#25313c"
 
 COLOURS = (
     *("#0b63b6", "#e66100", "#009e73", "#c2185b", "#7b52ab"),

@@ -120,7 +120,7 @@ def test_twenty_backgrounds_miss_no_signal_from_two_variables_or_a_product_of_th
     assert (ones[0] != ones[1]).all()
 
 
-@pytest.mark.parametrize("samples", [1, 2, 3, 5])
+@pytest.mark.parametrize("samples", [1, 2, 5, 9, 40])
 def test_each_background_is_uniformly_random(samples):
     rng = np.random.default_rng(0)
     draws = np.array([subset.random_backgrounds(samples, 2, rng) @ [1, 2] for _ in range(400)])
