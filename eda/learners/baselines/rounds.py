@@ -153,5 +153,6 @@ def cliques(pairs: list[Edge], order: int | None, count: int) -> list[Edge]:
     """Up to `count` cliques of the graph, smallest first, of 2 to `order` variables."""
     import networkx
 
-    found = (each for each in networkx.enumerate_all_cliques(networkx.Graph(pairs)) if each[1:])
+    graph = networkx.from_edgelist(pairs)
+    found = (each for each in networkx.enumerate_all_cliques(graph) if each[1:])
     return [tuple(sorted(c)) for c in islice(found, count) if order is None or len(c) <= order]
