@@ -20,7 +20,7 @@ EXPORTS = {
         Result Structure WalshModel anneal fit_table group_l1_path learn_structure maximize
         minimize minimize_group_l1 subset_walsh walsh_transform
     """,
-    "problems": "Problem load load_object load_program load_table",
+    "problems": "Problem Program load load_table",
     "runners": "Comparison compare read_grid",
 }
 
