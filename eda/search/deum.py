@@ -1,5 +1,7 @@
 """The DEUM loop: learn the structure, fit the network, sample it, evaluate, and learn again."""
 
+from collections.abc import Generator
+
 import numpy as np
 
 from eda.arrays import Floats
@@ -80,7 +82,9 @@ class Deum:
     def _learn(self) -> Probing[Structure]:
         before = len(self.context.archive)
         learning = self.learner.learn(self.context)
-        structure = learning if isinstance(learning, Structure) else (yield from learning)
+        structure = (yield from learning) if isinstance(learning, Generator) else learning
+        if not isinstance(structure, Structure):
+            raise TypeError(f"a learner must return an eda.Structure, not {structure!r:.80}")
         if isinstance(self._structure, Approximation):  # its points test the last model too
             self._judge(before)
         return structure

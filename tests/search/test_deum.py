@@ -129,3 +129,12 @@ def test_the_logarithm_solves_a_product_of_parts_in_one_sample(drive):
         found[logarithm] = search.context.archive.values[phases.index("sampling")]
     assert found[True] == pytest.approx(best)
     assert found[False] < best / 2
+
+
+def test_a_learner_that_returns_bare_edges_is_told_what_to_return(drive):
+    class Bare:
+        def learn(self, context):
+            return [(0, 1)]
+
+    with pytest.raises(TypeError, match=r"must return an eda\.Structure, not \[\(0, 1\)\]"):
+        drive(Bare(), chain, N, budget=10)

@@ -6,14 +6,11 @@ from eda.arrays import Bits, Edge, Floats, Indices
 from eda.search.protocol import Batch, Context, Probing
 from eda.walsh.model import WalshModel
 
-PATIENCE, PLATEAU_PATIENCE = 0.5, 2.5
-"""After the first sweep, the climb ends when this many times n flips in a row bring no gain.
+PATIENCE, SWEEPS = 100, 4
+"""The climb ends when so many flips in a row (at most n) bring no gain, or after so many sweeps."""
 
-The second holds where most flips change nothing, since gains there wait on a lucky drift.
-"""
-
-MOST_SWEEPS = 6
-"""It ends after this many sweeps at the latest."""
+PLATEAU_PATIENCE, PLATEAU_SWEEPS = 2.5, 6
+"""Where most flips change nothing, gains wait on a lucky drift: its patience is this times n."""
 
 UNCHANGED = 8
 """A sweep is dropped if it begins with this many flips that have the effect they had last time."""
@@ -43,19 +40,19 @@ class Climb:
             density = context.rng.random()  # constraints often leave only the sparse or the dense
         order = context.rng.permutation(context.n)
         yield from self.sweep(order)
-        if context.optimising:
-            active = np.count_nonzero(self.effects)
-            patience = PLATEAU_PATIENCE if active < context.n / 2 else PATIENCE
-            yield from self.sweep(np.tile(order, MOST_SWEEPS - 1), patience * context.n)
-            growth = np.count_nonzero(self.effects) / max(active, 1)
-            self.unfolding = active < context.n / 2 and growth >= UNFOLDING
+        active = self._active()
+        if context.optimising and active >= context.n / 2:
+            yield from self.sweep(np.tile(order, SWEEPS - 1), min(PATIENCE, context.n))
+        elif context.optimising:
+            yield from self.sweep(np.tile(order, PLATEAU_SWEEPS - 1), PLATEAU_PATIENCE * context.n)
+            self.unfolding = self._active() >= UNFOLDING * max(active, 1)
 
     def sweep(self, order: Indices, patience: float = np.inf) -> Probing[None]:
         """Try these flips from the best point known, a batch at a time."""
         archive, width = self._context.archive, min(self._context.batch_size, self._context.n)
         self._take_best()
         base, done, idle = self.point, 0, 0
-        unchanged = np.count_nonzero(self.effects) >= len(self.effects) / 2  # zeros prove nothing
+        unchanged = self._active() >= len(self.effects) / 2  # zeros prove nothing
         while done < len(order) and idle < patience and not (unchanged and done >= UNCHANGED):
             variables = order[done : done + width - (base not in archive)]
             effects, record = self.effects[variables], archive.best_row
@@ -74,6 +71,10 @@ class Climb:
         terms: dict[Edge, float] = {(i,): slope for i, slope in enumerate(slopes) if slope}
         constant = self.value + effects.sum() / 2 if np.isfinite(self.value) else 0.0
         return WalshModel(len(slopes), terms, constant)
+
+    def _active(self) -> int:
+        """How many variables have an effect."""
+        return int(np.count_nonzero(self.effects))
 
     def _take_best(self) -> None:
         archive = self._context.archive

@@ -1,5 +1,7 @@
 """Exact growth, cut into the generations of the EDA."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from eda.learners.subset_walsh.climb import Climb
@@ -9,6 +11,7 @@ from eda.learners.subset_walsh.growth import Growth
 from eda.learners.subset_walsh.lanes import Lanes
 from eda.learners.subset_walsh.residuals import Residuals
 from eda.search.protocol import Context, Probing, Structure
+from eda.walsh.model import WalshModel
 
 GENERATION = 0.15
 """The model is sampled each time the archive has grown by this share, and by n/2 at least."""
@@ -44,13 +47,13 @@ class ExactGrowth:
         until = len(archive) + max(
             len(archive) * GENERATION, context.n / 2, ROUNDS * context.batch_size
         )
-        self._frontier.resume()
         while len(archive) < until:
             if (batch := self._lanes.next_batch()) is None:
                 self._settled = not self._frontier.waiting
+                self._frontier.resume()
                 break
             yield batch
-        return self.snapshot()
+        return self._for_sampling(self.snapshot())
 
     def snapshot(self) -> Structure:
         """The model so far, in Walsh terms."""
@@ -63,6 +66,17 @@ class ExactGrowth:
             settled=self._settled,
             reasons=self._model.reasons,
         )
+
+    def _for_sampling(self, structure: Structure) -> Structure:
+        """Hold half-learned variables at the anchor, or the sampler would exploit their errors."""
+        assert structure.model is not None
+        terms, constant = dict(structure.model.terms), structure.model.constant
+        for variable in self._frontier.under_way():
+            hold = sum(abs(c) for edge, c in terms.items() if variable in edge) * 2
+            sign = 1 if self._model.anchor[variable] else -1
+            terms[variable,] = terms.get((variable,), 0.0) + sign * hold
+            constant -= hold
+        return replace(structure, model=WalshModel(structure.model.n, terms, constant))
 
     def _take_in(self, context: Context) -> None:
         """Mispredicted samples are partial signals that have been paid for already."""

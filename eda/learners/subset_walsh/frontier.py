@@ -28,7 +28,7 @@ TRUSTED_AFTER = 8
 FIRMER = 2.5
 """Before a variable so many times firmer than the last, the model may hold the optimum already."""
 
-RECHECKS = 6
+RECHECKS = 20
 """A variable stops chasing a frontier that keeps widening after this many further checks."""
 
 RECENCY = 1.2
@@ -57,8 +57,13 @@ class Frontier:
         self._firmness = np.nan_to_num(firmness, nan=np.inf)
         self.waiting.sort(key=self._firmness.__getitem__, reverse=True)
 
+    def under_way(self) -> list[int]:
+        """The variables whose turn has begun and not ended."""
+        outside: list[int] = np.flatnonzero(self._window.frontier == 0).tolist()
+        return sorted(set(outside).difference(self.waiting))
+
     def resume(self) -> None:
-        """Go on after the model has been sampled."""
+        """Go on, next time, past the firmer variable that `next_task` stopped at."""
         self._firmest = np.inf
 
     def next_task(self) -> Task[None] | None:
@@ -92,10 +97,7 @@ class Frontier:
         covered = yield from self._check_all(turn)
         if self._residuals.cancels:
             yield from self._check_at_random(turn, covered)
-        for _ in range(RECHECKS):
-            if (self._window.frontier > covered).any():  # other lanes have widened it meanwhile
-                covered = yield from self._check_all(turn)
-        self._close(turn)
+        yield from self._close(turn, covered)
 
     def _check_all(self, turn: Turn) -> Task[Bits]:
         """Check on the background that flips everything, where every term shows unless it cancels.
@@ -114,6 +116,8 @@ class Frontier:
             return background if isclose(theirs, residual) else np.zeros_like(background)
         if abs(residual) > 0:
             yield from self._follow(turn, background)
+            if (background > self._window.frontier).any():  # withdrawn, with part of our signal
+                return np.zeros_like(background)
         return background
 
     def _check_at_random(self, turn: Turn, covered: Bits) -> Task[None]:
@@ -141,11 +145,15 @@ class Frontier:
         cut = yield from bisect(self._residuals, [], suspects, 0, np.append(0, weights.cumsum()))
         if cut and self._window.frontier[variable := int(suspects[cut - 1])]:
             self._window.move(variable, inside=False)
-            turn = Turn(self._growth, variable)
+            turn, covered = Turn(self._growth, variable), self._window.frontier.copy()
             yield from turn.grow()
-            self._close(turn)
+            yield from self._close(turn, covered)
 
-    def _close(self, turn: Turn) -> None:
+    def _close(self, turn: Turn, covered: Bits) -> Task[None]:
+        """Admit the variable, once it is checked against what other lanes admitted meanwhile."""
+        for _ in range(RECHECKS):
+            if (self._window.frontier > covered).any():
+                covered = yield from self._check_all(turn)
         turn.guesses.close()
         self._admissions += 1
         self._arrival[turn.variable] = self._admissions

@@ -70,6 +70,7 @@ class Turn:
         growth, residuals, changes = self._growth, self._residuals, self._residuals.changes
         signal = residuals.window.flips[slot].copy()
         trail = yield from locate(residuals, growth.odds, self.variable, signal)
+        growth.odds.claims[trail.members[1:]] -= 1
         if not trail.complete and residuals.changes != changes:
             return  # another lane has changed the model, and perhaps the signal
         flips, edge = (*trail.unsorted, *trail.members), tuple(sorted(trail.members))

@@ -35,6 +35,7 @@ def locate(residuals: Residuals, odds: Odds, first: int, signal: Bits) -> Task[T
         if cut == 0:
             break
         members.append(int(suspects[cut - 1]))
+        odds.claims[members[-1]] += 1
         suspects = suspects[: cut - 1]
         missing = np.append(((chances[cut] - chances[cut - 1]) * missing)[1:], 0.0) + 1e-12
         missing /= missing.sum()

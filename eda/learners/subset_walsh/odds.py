@@ -11,10 +11,13 @@ from eda.compiled import compiled
 MOST_ORDER = 12
 """The largest edge that is grown: its transform has 2^12 terms."""
 
-DEGREE_CLASSES = np.array([0, 1, 2, 3, 4, 5, 5, 6, 6, 6, 7, 7, 7, 7, 7, 8])
+DEGREE_CLASSES = np.array([0, 1, 2, 3, 4, 5, 5, 5, 6, 6, 6, 6, 6, 7])
 """The class of each degree; higher degrees share the last."""
 
-FIRST_WEIGHTS = np.array([[1.0, 1.0, 2.0, 4.0, 8.0, 4.0, 8.0, 16.0, 16.0], [1.0] * 9])
+CLAIMED = 8
+"""In place of its degree, the class of a variable that another lane has found in its edge."""
+
+FIRST_WEIGHTS = np.array([[1.0, 1.0, 2.0, 4.0, 8.0, 4.0, 8.0, 16.0, 16.0], [1.0] * 8 + [0.2]])
 """By nearness and by degree: before any evidence, near is likelier and degree is no guide."""
 
 FIRST_ORDERS = np.append(0.05, 0.5 * 0.6 ** np.arange(MOST_ORDER))
@@ -52,6 +55,8 @@ class Odds:
         self.neighbours: list[set[int]] = [set() for _ in range(n)]
         self.interacting: set[int] = set()
         """The variables that have a neighbour."""
+        self.claims = np.zeros(n, dtype=np.int64)
+        """How many unfinished trails hold each variable."""
         self._ends, self._pairs = np.empty((64, 2), dtype=np.int64), 0
         self._degrees = np.zeros(n, dtype=np.int64)
         self._orders = np.zeros(MOST_ORDER + 1)
@@ -84,6 +89,7 @@ class Odds:
         """How likely each suspect is to be in one edge with the members."""
         nearness = _nearness(np.array(members), self._ends[: self._pairs], len(self._degrees))
         degree = DEGREE_CLASSES.take(self._degrees[suspects], mode="clip")
+        degree[self.claims[suspects] > 0] = CLAIMED
         classes = np.array([nearness[suspects], degree])
         factors = self._observed / self._expected
         weights = factors[0, classes[0]] * factors[1, degree]
