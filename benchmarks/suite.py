@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import eda
 import problems
+from problems.user_code import load_object
 
 SPECS = {
     "onemax-100": "ones:n=100",
@@ -51,7 +52,7 @@ class Suite:
         parser.add_argument("--yardstick", type=Path, metavar="FOLDER")
         options = parser.parse_args()
         self.names, self.seeds, self._folder = options.names, options.seeds, options.yardstick
-        self._make = self._folder and problems.load_object(f"{self._folder}/yardstick.py:make")
+        self._make = self._folder and load_object(f"{self._folder}/yardstick.py:make")
 
     def instance(self, name: str, seed: int) -> Instance:
         """Without a proven optimum, the target is the best of long anneals of the true model."""
