@@ -3,6 +3,7 @@
 import sys
 import time
 
+import numpy as np
 from tqdm import tqdm
 
 from eda.evaluation.session import Session
@@ -12,17 +13,19 @@ REDRAW_SECONDS = 0.1
 
 
 class Bar:
-    """Shows evaluations, the best value and the number of edges on stderr."""
+    """Shows evaluations, the best value, the number of edges and any failures on stderr."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._tqdm = tqdm(
+            # Replayed evaluations take no time, and would spoil the estimate of the time left.
+            initial=session.journal.recorded if session.journal else 0,
             total=session.settings.budget,
             unit=" evaluations",
             file=sys.stderr,
             leave=False,
             mininterval=0,
-            miniters=1,
+            miniters=0,
             dynamic_ncols=True,
         )
         self._due = 0.0
@@ -35,8 +38,11 @@ class Bar:
         best = "none"
         if archive.best_row is not None:
             best = f"{session.settings.sign * archive.values[archive.best_row]:.8g}"
-        self._tqdm.set_postfix_str(f"best={best}, edges={session.deum.edges:,}", refresh=False)
-        self._tqdm.update(len(archive) - self._tqdm.n)
+        facts = f"best={best}, edges={session.deum.edges:,}"
+        if failures := np.count_nonzero(np.isnan(archive.values)):
+            facts += f", failed={failures:,}"
+        self._tqdm.set_postfix_str(facts, refresh=False)
+        self._tqdm.update(max(len(archive) - self._tqdm.n, 0))
         self._due = time.monotonic() + REDRAW_SECONDS
 
     def close(self) -> None:

@@ -53,6 +53,8 @@ class Journal:
         except BaseException:
             self.close()
             raise
+        self.recorded = len(self._unused) + len(self._unasked)
+        """How many evaluations the file held when it was opened."""
 
     @property
     def seed(self) -> int:

@@ -106,10 +106,16 @@ class Run:
         return Bar(self._session)
 
     def _result(self, reason: str) -> Result:
-        hints = []
+        hints, journal = [], self._session.journal
+        if journal and journal.recorded:
+            hints.append(
+                f"The journal already held {journal.recorded:,} of these evaluations. "
+                "If the function has changed, use a new file."
+            )
         if self._evaluator.first_failure:
             hints.append(f"The first failure was {self._evaluator.first_failure}")
-        if reason == "budget" and self._settings.budget is None:
+        any_finite = self._session.archive.best_row is not None
+        if reason == "budget" and self._settings.budget is None and any_finite:
             hints.append(
                 f"The model had not settled at the cap of {self._budget:,} evaluations. "
                 "Give a budget to go further."

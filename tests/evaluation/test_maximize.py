@@ -1,5 +1,6 @@
 import inspect
 import pickle
+import re
 from decimal import Decimal
 from fractions import Fraction
 
@@ -212,6 +213,17 @@ def test_the_bar_shows_only_on_a_terminal(f, capsys, monkeypatch):
     out, err = capsys.readouterr()
     assert out == ""
     assert "best=1, edges=0" in err
+
+
+def test_the_bar_starts_at_the_journals_count_and_shows_failures(tmp_path, capsys, monkeypatch):
+    options = {"on_error": "skip", "journal": tmp_path / "run.jsonl"}
+    eda.maximize(lambda x: np.nan, 8, budget=5, **options)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setattr("eda.evaluation.bar.REDRAW_SECONDS", 0)
+    eda.maximize(lambda x: np.nan, 8, budget=7, **options)
+    err = capsys.readouterr().err
+    assert set(re.findall(r"(\d)/7", err)) == {"5", "6", "7"}
+    assert "best=none, edges=0, failed=7" in err
 
 
 @pytest.mark.parametrize(
