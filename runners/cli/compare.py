@@ -64,7 +64,11 @@ def compare(
     flags["n"] = source.pop("n")
     flags["learners"] = [s for text in learners for s in _split(text)] if learners else None
     arguments = _problems(specs, _given(source)) | _given(flags)
-    comparison = runners.compare(**arguments, report=False)
+    try:
+        comparison = runners.compare(**arguments, report=False)
+    except KeyboardInterrupt as error:
+        error.add_note("The same command makes the runs that are missing.")
+        raise
     show(comparison, page=report, ioh=ioh)
     if all(run.error for run in comparison.runs):
         raise click.ClickException("every run failed; when that is mended, pass --redo")

@@ -62,9 +62,9 @@ def learn(
       walsh-eda learn my_model.py:fitness --n 40 --out model.json
       walsh-eda learn measurements.csv --column yield
     """
-    view = View(explain, top, as_json, outputs)
+    view = View(explain, top, as_json)
     if spec is not None and command is None and is_table(spec, source["format"]):
-        _learn_table(spec, source, search, view)
+        _learn_table(spec, source, search, view, outputs)
         return
     problem = load_problem(spec, command, source)
 
@@ -73,9 +73,10 @@ def learn(
         fields |= {"exact": result.trust.exact, "r2": result.trust.r2}
         if not as_json:
             output.echo_result(problem, result, interactions=0)
-        view.show(problem.name, fields, result.model, result.names, result.reasons)
+        view.show(fields, result.model, result.names, result.reasons)
 
-    search_and_show(problem, search | {"optimising": False}, show)
+    search["optimising"] = False
+    search_and_show(problem, search, show, as_json=as_json, outputs=outputs)
 
 
 @dataclass(frozen=True)
@@ -85,17 +86,15 @@ class View:
     explain: bool
     top: int
     as_json: bool
-    outputs: dict[str, Any]
 
     def show(
         self,
-        title: str,
         fields: dict[str, object],
         model: WalshModel,
         names: Sequence[str] | None,
         reasons: Mapping[Edge, Reason],
     ) -> None:
-        """Print the model, as JSON after `fields` or as the end of a summary, and save it."""
+        """Print the model, as JSON after `fields` or as the end of a summary."""
         if self.as_json:
             terms = [
                 {"edge": edge, "coefficient": value}
@@ -107,7 +106,6 @@ class View:
             self._echo_terms(model, names)
             if self.explain:
                 output.echo_rows("Growth", explanations(model, reasons, names))
-        output.save(model, names, title, **self.outputs)
 
     def _echo_terms(self, model: WalshModel, names: Sequence[str] | None) -> None:
         orders = sorted(Counter(map(len, model.terms)).items())
@@ -124,7 +122,9 @@ class View:
             output.echo_rows("", [f"and {hidden:,} more terms; --top, --out or --json shows them"])
 
 
-def _learn_table(spec: str, source: dict[str, Any], search: dict[str, Any], view: View) -> None:
+def _learn_table(
+    spec: str, source: dict[str, Any], search: dict[str, Any], view: View, outputs: dict[str, Any]
+) -> None:
     context = click.get_current_context()
     for name in [*sorted(search.keys() - TABLE_OPTIONS), "n", "instance"]:
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
@@ -150,4 +150,5 @@ def _learn_table(spec: str, source: dict[str, Any], search: dict[str, Any], view
         "r2": model.r2,
         "promising": [{"x": x, "predicted": value} for x, value in promising],
     }
-    view.show(Path(spec).name, fields, model, table.names, model.reasons)
+    view.show(fields, model, table.names, model.reasons)
+    output.save(model, table.names, Path(spec).name, **outputs)

@@ -46,7 +46,6 @@ def run(
             output.echo_json(output.result_fields(problem, result))
         else:
             output.echo_result(problem, result)
-        output.save(result.model, result.names, problem.name, **outputs)
 
     search["target"] = problem.target if target is None else target
-    search_and_show(problem, search, show)
+    search_and_show(problem, search, show, as_json=as_json, outputs=outputs)

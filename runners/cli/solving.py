@@ -15,6 +15,7 @@ from eda.result import Result
 from problems import Problem
 from problems.loading import load_program
 from problems.user_code import FileFunction
+from runners.cli import output
 from runners.learner_specs import build_learner
 
 STDOUT, STDERR = 1, 2
@@ -35,17 +36,36 @@ def load_problem(spec: str | None, command: str | None, source: dict[str, Any]) 
 
 
 def search_and_show(
-    problem: Problem, options: dict[str, Any], show: Callable[[Result], None]
+    problem: Problem,
+    options: dict[str, Any],
+    show: Callable[[Result], None],
+    *,
+    as_json: bool,
+    outputs: dict[str, Any],
 ) -> None:
-    """Run a search, and show its result even if an error or Ctrl-C cuts it short."""
+    """Run a search, and show and save what it has, even if an error or Ctrl-C cuts it short."""
+
+    def conclude(result: Result) -> None:
+        if as_json or result.evaluations:
+            show(result)
+        if as_json:
+            for hint in result.hints:
+                click.echo(f"Hint: {hint}", err=True)
+        if result.evaluations > result.failures:  # or an empty model would replace an earlier one
+            output.save(result.model, result.names, problem.name, **outputs)
+
     try:
         with stdout_to_stderr():
             result = _search(problem, **options)
     except BaseException as error:
         if isinstance(partial := getattr(error, "result", None), Result):
-            show(partial)
+            conclude(partial)
+        if isinstance(error, KeyboardInterrupt) and options["journal"]:
+            error.add_note("The same command resumes from the journal.")
         raise
-    show(result)
+    conclude(result)
+    if 0 < result.failures == result.evaluations:
+        raise click.ClickException("every evaluation failed")
 
 
 def _search(

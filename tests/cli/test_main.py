@@ -42,7 +42,9 @@ def test_list_names_everything(walsh):
     [
         ("walk", 2, "unknown command 'walk'; choose from run, learn"),
         ("demo nothing", 2, "choose from paper"),
-        ("run ones --budjet 5", 2, "--budget"),
+        ("run ones --budjet 5", 2, "did you mean --budget?"),
+        ("run ones --minimise", 2, "did you mean --minimize?"),
+        ("run ones --verbose", 2, "choose from --command, --n"),
         ("run ones --budget 1.5", 2, "not a whole number"),
         ("run ones --budget 0", 1, "at least 1"),
         ("run ones --on-error ignore", 2, "'raise', 'skip'"),

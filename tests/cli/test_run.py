@@ -88,6 +88,37 @@ def test_a_failure_in_a_worker_shows_the_users_line(walsh, write):
     result = walsh("run model.py:f --n 4 --workers 2 --json", 1)
     assert result.json["x"] is result.json["fitness"] is None
     assert 'model.py", line 2' in result.stderr
+    assert result.stderr.count("File ") == 1
+
+
+@pytest.mark.parametrize("code", ["def f(x): sys.exit()", "sys.exit(0)"])
+def test_an_exit_in_the_users_code_is_a_failure_with_its_line(walsh, write, code):
+    write("model.py", f"import sys\n{code}\n")
+    assert 'model.py", line 2' in walsh("run model.py:f --n 4", 1).stderr
+
+
+@pytest.mark.parametrize("command", ["run", "learn", "learn --json", "run --on-error skip"])
+def test_a_run_without_a_value_keeps_an_earlier_model(walsh, write, command):
+    write("model.py", "def f(x):\n    return x[9]\n")
+    write("model.json", "earlier")
+    assert "IndexError" in walsh(f"{command} model.py:f --n 4 --out model.json", 1).output
+    assert Path("model.json").read_text() == "earlier"
+
+
+def test_a_failure_at_the_first_point_prints_no_summary(walsh, write):
+    write("model.py", "def f(x):\n    pass\n")
+    result = walsh("run model.py:f --n 4", 1)
+    assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+
+
+def test_skipping_every_point_is_a_failure_with_its_cause(walsh, write):
+    write("model.py", "def f(x):\n    raise OSError('no licence')\n")
+    result = walsh("run model.py:f --n 14 --on-error skip --json", 1)
+    assert result.json["failures"] == result.json["evaluations"] == 12_800
+    assert result.stderr.splitlines() == [
+        "Hint: The first failure was OSError: no licence",
+        "Error: every evaluation failed",
+    ]
 
 
 @pytest.mark.parametrize("code", ["def f(:", "import no_such_module"])
@@ -114,6 +145,21 @@ def test_a_journal_resumes(walsh, write):
     first, second = walsh(f"{line} 10"), walsh(f"{line} 14")
     assert (first.stderr.count("called"), second.stderr.count("called")) == (10, 4)
     assert first.json["seed"] == second.json["seed"]
+    assert "journal" not in first.stderr
+    assert "The journal already held 10 of these evaluations" in second.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("run --journal run.jsonl", "resumes from the journal"),
+        ("compare", "makes the runs that are missing"),
+    ],
+)
+def test_ctrl_c_says_how_to_go_on(walsh, write, command, advice):
+    write("model.py", "def f(x):\n    raise KeyboardInterrupt\n")
+    errors = walsh(f"{command} model.py:f --n 4 --no-progress", 130).stderr
+    assert errors == f"Interrupted. The same command {advice}.\n"
 
 
 def test_a_cluster_loads_the_users_file_and_its_neighbours(walsh, write):
