@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from problems.formats.dimacs import read_cnf, read_wcnf
 from problems.formats.quadratic import read_biqmac, read_maxcut, read_orlib, read_qubo
-from problems.formats.source import Source, extension
+from problems.formats.source import Source, extension, refuse_workbook
 from problems.formats.table import read_complete_table
 from problems.problem import Problem
 from problems.specs import options_of
@@ -41,6 +41,7 @@ def format_of(path: Path, format: str | None = None) -> str:
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder, not a file")
     if format is None:
+        refuse_workbook(path)
         for name, entry in FORMATS.items():
             if extension(path) in entry.extensions:
                 return name

@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import statistics
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -24,6 +25,9 @@ MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 GROUPED = re.compile(r"[-+]?[1-9]\d?\d?([., ']\d\d\d)+")
 """A whole number with its thousands set apart."""
 
+UNIT = re.compile(r"(?<![\d.,])[$€£¥] ?| ?[%$€£¥]$")
+"""What a spreadsheet writes beside a number that is formatted as a percentage or as money."""
+
 
 class Notation(NamedTuple):
     """A way to write numbers."""
@@ -33,7 +37,7 @@ class Notation(NamedTuple):
 
     def parse(self, cell: str) -> float | None:
         """The cell's value, or None if it is no number in this notation."""
-        text = cell.replace("−", "-")
+        text = UNIT.sub("", cell, count=1).replace("−", "-")
         whole, mark, fraction = text.partition(self.decimal)
         if GROUPED.fullmatch(whole):
             text = re.sub(r"[., ']", "", whole) + mark + fraction
@@ -67,18 +71,21 @@ class Cells(NamedTuple):
             values = comma if self._has_decimal_commas(column) else point
         else:
             values = min(point, comma, key=lambda reading: reading.count(None))
-        if None in values:
-            row = self.rows[values.index(None)]
-            raise row.error(
-                f"{quoted(row.words[column])} in the column {quoted(name)} is not a number like "
-                "the others; mend it, or name the fitness with --column"
-            )
+        units = [_unit(cell) for cell in cells if cell.lower() not in MISSING]
+        usual = statistics.mode(units or [""])
+        for row, cell, value in zip(self.rows, cells, values, strict=True):
+            if value is None or (_unit(cell) != usual and cell.lower() not in MISSING):
+                raise row.error(
+                    f"{quoted(cell)} in the column {quoted(name)} is not a number like "
+                    "the others; mend it, or name the fitness with --column"
+                )
         return [value for value in values if value is not None]
 
     def _has_decimal_commas(self, column: int) -> bool:
         """Settle a column, such as 1,234 and 5,678, that reads in either notation."""
         semicolons = self.delimiter == ";"
-        some_whole = any(row.words[column].lstrip("-").isdecimal() for row in self.rows)
+        bare = (UNIT.sub("", row.words[column]) for row in self.rows)
+        some_whole = any(number.lstrip("-").isdecimal() for number in bare)
         for row in self.rows:
             cell = row.words[column]
             if ("," in cell and not semicolons) or ("." in cell and semicolons and some_whole):
@@ -155,6 +162,10 @@ def _first_full_row(rows: list[Line], usual: int) -> Line:
         elif _filled(row) + (not row.words[0]) >= usual:
             return row
     return rows[-1]
+
+
+def _unit(cell: str) -> str:
+    return match[0].strip() if (match := UNIT.search(cell)) else ""
 
 
 def _commonest(counts: Iterable[int]) -> int:

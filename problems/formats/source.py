@@ -19,6 +19,9 @@ MAX_COUNT = MAX_FILE_BYTES // 4
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 """How a packed file is opened, by its last extension."""
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+"""Spreadsheets' own formats, which are not read."""
+
 ENCODINGS = ["utf-8", "cp1252"]
 """What editors and spreadsheets save without a byte-order mark, in order of preference."""
 
@@ -36,6 +39,12 @@ class FormatError(ValueError):
 def extension(path: Path) -> str:
     """The extension in lower case, looking past that of any compression."""
     return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()
+
+
+def refuse_workbook(path: Path) -> None:
+    """Say what to do with a spreadsheet's own file."""
+    if extension(path) in WORKBOOKS:
+        raise FormatError(f"{path} is a workbook; save its sheet as CSV")
 
 
 def quoted(text: str) -> str:
@@ -97,6 +106,7 @@ class Source:
     def __init__(self, path: Path) -> None:
         from bs4 import UnicodeDammit  # only when a file is read
 
+        refuse_workbook(path)
         self.path = path
         with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
             try:

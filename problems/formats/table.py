@@ -8,7 +8,7 @@ import numpy as np
 
 from eda.arrays import Bits, Floats
 from problems.factors import Factor, FactorSum
-from problems.formats.cells import COMMA, MISSING, POINT, Cells, read_cells
+from problems.formats.cells import COMMA, MISSING, POINT, UNIT, Cells, read_cells
 from problems.formats.source import Line, Source, quoted
 from problems.problem import Problem
 
@@ -168,17 +168,20 @@ def _variables(name: str, index: int, rows: list[Line]) -> list[tuple[str, list[
     low, high = sorted(
         common, key=lambda level: (level not in LOW_WORDS, type(level) is str, level)
     )
+    cells = {level: row.words[index] for row, level in zip(rows, levels, strict=True)}
+    zero, one = (_shown(level, cells[level]) for level in (low, high))
     if strays:
         raise strays[0].error(
-            f"the column {quoted(name)} holds {_shown(low)} or {_shown(high)} in other rows, "
+            f"the column {quoted(name)} holds {zero} or {one} in other rows, "
             f"but {quoted(strays[0].words[index])} here; mend the cell or delete the column"
         )
-    plain = (low, high) in ((0, 1), ("false", "true"), ("no", "yes"))
-    return [(name if plain else f"{name}={_shown(high)}", [level == high for level in levels])]
+    plain = (low, high) in ((0, 1), ("false", "true"), ("no", "yes"), ("n", "y"))
+    return [(name if plain else f"{name}={one}", [level == high for level in levels])]
 
 
-def _shown(level: Level) -> str:
-    return level if isinstance(level, str) else f"{level:g}"
+def _shown(level: Level, cell: str) -> str:
+    """A level as the table writes it, but a plain number in its shortest form."""
+    return cell if isinstance(level, str) or UNIT.search(cell) else f"{level:g}"
 
 
 def _positions(name: str, index: int, rows: list[Line]) -> list[tuple[str, list[bool]]]:

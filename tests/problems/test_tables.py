@@ -28,6 +28,9 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
         "a;b;yield\n0,0;0,0;1,5\n0,0;1,0;-2,0\n1,0;0,0;3000,25\n1,0;1,0;4,0\n",
         "a,b,yield\nFALSE,no,1.5\nfalse,Yes,-2\nTrue,NO,3000.25\nTRUE,yes,4\n",
         "a,b,yield,remarks\n0,0,1.5,x; y\n0,1,-2,p; q\n1,0,3000.25,\n1,1,4,r; s\n",
+        "a,b,yield\nN,n,1.5%\nN,y,-2%\nY,n,3000.25%\nY,y,4%\n",
+        'a,b,yield\n0,0,$1.50\n0,1,-$2.00\n1,0,"$3,000.25"\n1,1,$4.00\n',
+        "a;b;yield\n0;0;1,50 €\n0;1;-2,00 €\n1;0;3.000,25 €\n1;1;4,00 €\n",
         " Fitness ,a,b\n1.5,0,0\n-2,0,1\n3000.25,1,0\n4,1,1\n",
     ],
 )
@@ -42,7 +45,8 @@ def test_tables_as_people_save_them(text, read, all_values):
         (CLEAN.partition("\n")[2], ("column 1", "column 2")),
         (CLEAN.replace("a,b,yield", "1,2,3"), ("1", "2")),
         ("heat,pH,y\nlow,9,1.5\nlow,10,-2\nhigh,9,3000.25\nhigh,10,4\n", ("heat=high", "pH=10")),
-        ("a,b,y\n-1,A,1.5\n-1,T,-2\n1,A,3000.25\n1,T,4\n", ("a=1", "b=t")),
+        ("a,b,y\n-1,A,1.5\n-1,T,-2\n1,A,3000.25\n1,T,4\n", ("a=1", "b=T")),
+        ("a,b,y\n5%,Pd,1.5\n5%,Pt,-2\n10%,Pd,3000.25\n10%,Pt,4\n", ("a=10%", "b=Pt")),
         ("gene,y\n00,1.5\n01,-2\n10,3000.25\n11,4\n", ("gene[0]", "gene[1]")),
     ],
 )
@@ -101,6 +105,9 @@ def test_a_variable_taken_for_the_fitness_is_pointed_out(read):
         (EUROPEAN + "1;1;5.5\n", {}, "line 6: '5.5'"),
         ('a,y\n0,"1,234"\n1,12\n', {}, "line 2: '1,234' may have decimals or thousands"),
         ("a;y\n0;1.234\n1;12\n", {}, "line 2: '1.234' may have decimals or thousands"),
+        ("a;y\n0;1.234 €\n1;12 €\n", {}, "line 2: '1.234 €' may have decimals or thousands"),
+        ("a,y\n0,70%\n1,0.8\n1,75%\n0,NA\n", {}, "line 3: '0.8' .* not a number like the others"),
+        (CLEAN + "1,1,5$5\n", {}, r"line 6: '5\$5'"),
         ("a,y\n1,5\n2,6\n3,7\n", {}, "no column but 'y' has exactly two levels"),
         ("gene,y\n0,1\n1,2\n10,3\n11,4\n", {}, "line 2: .*leading zeros"),
     ],
@@ -108,3 +115,9 @@ def test_a_variable_taken_for_the_fitness_is_pointed_out(read):
 def test_a_broken_or_ambiguous_table_is_refused(text, options, message, read):
     with pytest.raises(ValueError, match=rf"t\.csv.*{message}"):
         read("t.csv", text, **options)
+
+
+@pytest.mark.parametrize("load", [problems.load, problems.load_table])
+def test_a_workbook_is_to_be_saved_as_csv(load, read):
+    with pytest.raises(ValueError, match=r"t\.xlsx is a workbook; save its sheet as CSV"):
+        read("t.xlsx", b"PK\3\4\0\0", load)
