@@ -3,10 +3,12 @@
 import math
 import platform
 import time
+import traceback
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
@@ -16,6 +18,7 @@ from eda.result import Result, improvements
 from eda.text import bit_string
 from eda.walsh.model import WalshModel
 from problems import Problem
+from problems.user_code import users_part
 from runners.experiments import scoring
 from runners.experiments.plan import Task
 from runners.experiments.records import Run, Scores
@@ -65,8 +68,11 @@ def blank_run(task: Task) -> Run:
 
 
 def failed(run: Run, error: BaseException) -> Run:
-    """The run, marked with the error that ended it."""
-    return replace(run, stop_reason="error", error=f"{type(error).__name__}: {error}")
+    """The run, marked with the error that ended it, and its line if that is in a user's file."""
+    frames = traceback.extract_tb(users_part(error.__traceback__))
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    return replace(run, stop_reason="error", error=f"{type(error).__name__}: {error}{place}")
 
 
 def _with_problem(run: Run, problem: Problem) -> Run:

@@ -60,6 +60,11 @@ def _shares(precision: float | None, recall: float | None) -> str:
     return UNKNOWN if precision is recall is None else f"{_share(precision)} / {_share(recall)}"
 
 
+def _error(value: float | None) -> str:
+    """A relative error, of which mere rounding shows as 0."""
+    return _number(value and round(value, 12), ".2g")
+
+
 def _p_value(row: Summary) -> str:
     if row.leads:
         return "leader"
@@ -78,18 +83,18 @@ COLUMNS: dict[str, Callable[[Summary], str]] = {
     "Best": lambda s: _number(s.best_fitness, ".6g"),
     "Edge P / R": lambda s: _shares(s.scores.edge_precision, s.scores.edge_recall),
     "Hyperedge P / R": lambda s: _shares(s.scores.hyperedge_precision, s.scores.hyperedge_recall),
-    "Coef. error": lambda s: _number(s.scores.coefficient_error, ".2g"),
+    "Coef. error": lambda s: _error(s.scores.coefficient_error),
     "R²": lambda s: _share(s.scores.held_out_r2),
     "Seconds": lambda s: _number(s.seconds, ",.2f"),
 }
 """The summary's columns, by their headings."""
 
 TERMINAL_COLUMNS = ("Learner", "Solved", "ERT", "ERT, 95%", "p", "Best", "Hyperedge P / R")
-"""Those that fit a terminal."""
+"""Those that fit a terminal. Where there is no true structure, R² takes the last one's place."""
 
 LEGEND = (
     "ERT: expected evaluations to the optimum, failures included. p: sign test against\n"
-    "the leader (never `known`). Best, precision (P) and recall (R) are medians."
+    "the leader (never `known`). Best, precision (P), recall (R) and R² are medians."
 )
 
 
@@ -106,16 +111,34 @@ def failures(runs: Iterable[Run]) -> list[str]:
     ]
 
 
+def filled(summaries: Sequence[Summary]) -> list[str]:
+    """The headings of the columns in which something is known."""
+    return [
+        heading
+        for heading, cell in COLUMNS.items()
+        if any(cell(summary) != UNKNOWN for summary in summaries)
+    ]
+
+
 def terminal_table(summaries: Sequence[Summary]) -> str:
-    """A block for each problem, all aligned alike."""
-    rows = [[COLUMNS[heading](summary) for heading in TERMINAL_COLUMNS] for summary in summaries]
-    widths = [max(map(len, column)) for column in zip(TERMINAL_COLUMNS, *rows, strict=True)]
+    """A block for each problem. A column has the same width in all of them."""
+    widths = {
+        heading: max(len(heading), *(len(cell(summary)) for summary in summaries))
+        for heading, cell in COLUMNS.items()
+    }
+    blocks = [
+        _block([summary for summary in summaries if summary.problem == problem], widths)
+        for problem in dict.fromkeys(summary.problem for summary in summaries)
+    ]
+    return "\n\n".join([*blocks, LEGEND])
 
-    def line(cells: Sequence[str]) -> str:
-        numbers = map(str.rjust, cells[1:], widths[1:])
-        return "  ".join(["", cells[0].ljust(widths[0]), *numbers])
 
-    blocks = {summary.problem: [summary.problem, line(TERMINAL_COLUMNS)] for summary in summaries}
-    for summary, row in zip(summaries, rows, strict=True):
-        blocks[summary.problem].append(line(row))
-    return "\n\n".join([*map("\n".join, blocks.values()), LEGEND])
+def _block(summaries: Sequence[Summary], widths: dict[str, int]) -> str:
+    known = filled(summaries)
+    wanted = TERMINAL_COLUMNS if "Hyperedge P / R" in known else (*TERMINAL_COLUMNS, "R²")
+    headings = [heading for heading in wanted if heading in known]
+    lines = [summaries[0].problem]
+    for name, *numbers in [headings, *([COLUMNS[h](s) for h in headings] for s in summaries)]:
+        cells = (text.rjust(widths[h]) for text, h in zip(numbers, headings[1:], strict=True))
+        lines.append("  ".join(["", name.ljust(widths["Learner"]), *cells]))
+    return "\n".join(lines)

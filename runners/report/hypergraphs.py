@@ -39,7 +39,8 @@ def hypergraphs(runs: Sequence[Run]) -> Figure | None:
     truth = None if true_edges is None else _model(shown[0], true_edges)
     if truth is not None:
         panels.insert(0, (f"The truth, seed {seed}", f"{len(truth.terms):,} hyperedges", truth))
-    positions = layout(panels[0][2])
+    learned = (edge for run in shown for edge in run.hyperedges or ())
+    positions = layout(_model(shown[0], learned) if truth is None else truth)
 
     rows = -(-len(panels) // (3 if len(positions) > LARGE else 4))
     columns = -(-len(panels) // rows)

@@ -81,6 +81,7 @@ def write_page(folder: Path, runs: Sequence[Run], summaries: Sequence[Summary]) 
         problems=problems,
         sections=problems + [family for family in families if family.pictures],
         columns=tables.COLUMNS,
+        filled=tables.filled,
         versions=_versions(runs),
     )
     path = folder / "report.html"

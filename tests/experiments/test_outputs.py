@@ -101,6 +101,26 @@ def test_names_stay_text_in_the_page_and_the_spreadsheet(compare):
     assert row["best_fitness"] == "-1.0"
 
 
+def test_a_users_function_gets_only_the_columns_that_are_known(compare):
+    comparison = compare(lambda x: x.sum(), "subset-walsh", n=10, seeds=1, report=True)
+    _, headings, row, *_ = str(comparison).splitlines()
+    assert headings.split() == ["Learner", "p", "Best", "R²"]
+    assert row.split() == ["subset-walsh", "leader", "10", "1.00"]
+    text = Page(Path("out/report.html")).text
+    assert "best 10" in text
+    assert "ERT, 95%" not in text
+
+
+def test_a_failure_names_the_line_of_the_users_file(compare):
+    Path("mine.py").write_text(
+        "import json\n"
+        "def read():\n    return json.loads('')\n"
+        "class Learner:\n    def learn(self, context):\n        return read()\n"
+    )
+    (run,) = compare("ones", "mine.py:Learner", seeds=1).runs
+    assert run.error.endswith("(char 0) (mine.py, line 3)")
+
+
 def test_curves_show_the_median_distance_and_the_share_solved(make_run):
     ends = [(10.0, 10.0, 5), (20.0, 18.0, None), (30.0, 21.0, None)]
     runs = [
@@ -123,6 +143,13 @@ def test_hypergraphs_count_what_is_missed_and_false(make_run):
     run = make_run(n=5, hyperedges=[(0, 1), (3, 4)], true_hyperedges=[(0, 1), (1, 2), (0, 2, 3)])
     titles = [ax.get_title() for ax in hypergraphs([run]).axes]
     assert titles == ["The truth, seed 0\n3 hyperedges", "a\n1 found, 2 missed, 1 false"]
+
+
+def test_without_a_truth_the_layout_serves_every_learner(make_run):
+    chain = [(0, 7), (2, 7), (2, 5), (5, 8)]
+    runs = [make_run("a", n=9, hyperedges=[]), make_run("b", n=9, hyperedges=chain)]
+    both, alone = hypergraphs(runs).axes[1], hypergraphs(runs[1:]).axes[0]
+    assert [t.get_position() for t in both.texts] == [t.get_position() for t in alone.texts] != []
 
 
 def test_the_export_has_each_run_as_ioh_would_have_logged_it(compare):
