@@ -126,10 +126,11 @@ def _untangled(model: WalshModel) -> WalshModel:
 
 def _by_sign(model: WalshModel) -> dict[Style, dict[Edge, float]]:
     terms = _interactions(model)
-    return {
+    kinds = {
         POSITIVE: {edge: value for edge, value in terms.items() if value > 0},
         NEGATIVE: {edge: value for edge, value in terms.items() if value < 0},
     }
+    return {style: kind for style, kind in kinds.items() if kind}
 
 
 def _against(model: WalshModel, truth: WalshModel) -> dict[Style, dict[Edge, float]]:

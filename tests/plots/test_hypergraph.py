@@ -68,3 +68,8 @@ def test_names_stay_text():
 @pytest.mark.parametrize("n", [1, 2, 30])
 def test_an_empty_model_shows_its_variables(n):
     assert [text.get_text() for text in drawn(WalshModel(n)).texts] == list(map(str, range(n)))
+
+
+def test_the_legend_leaves_out_a_sign_that_no_edge_has():
+    legend = drawn(WalshModel(3, {(0, 1): -1.0, (1, 2): -2.0})).get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == ["2 negative", "has its own term"]
