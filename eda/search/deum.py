@@ -1,6 +1,7 @@
 """The DEUM loop: learn the structure, fit the network, sample it, evaluate, and learn again."""
 
 from collections.abc import Generator
+from dataclasses import replace
 
 import numpy as np
 
@@ -75,7 +76,8 @@ class Deum:
         if checked and not self._compare(self._unjudged)[-1]:  # the run may have ended on a miss
             trust = Trust(exact=True, checks=self._exact.held)
         else:
-            trust = self._trust(structure)
+            unfinished = structure.exact and not structure.settled
+            trust = replace(self._trust(structure), unfinished=unfinished)
         estimate = self._estimates.best() if context.noisy else None
         return Report(model, trust, structure.reasons, estimate, hints)
 

@@ -21,15 +21,19 @@ class Trust:
     """Its R² on them, where there were enough to tell."""
     complete: bool = False
     """Whether every point was evaluated, so that the model is the function's full transform."""
+    unfinished: bool = False
+    """Whether the run ended while exact growth had signals left, so that edges may be missing."""
 
     def __str__(self) -> str:
         if self.complete:
             return "exact, since every point was evaluated"
         if self.exact:
             return f"exact on {self.checks:,} fresh checks"
-        if self.r2 is None:
-            return "not yet checked on fresh points"
-        return f"approximate, R² = {self.r2:.3f} on {self.checks:,} points it was not fitted to"
+        verdict = "not yet checked on fresh points"
+        if self.r2 is not None:
+            verdict = f"approximate, R² = {self.r2:.3f} on {self.checks:,} points"
+            verdict += " it was not fitted to"
+        return verdict + "; unfinished, so edges may be missing" * self.unfinished
 
 
 class Estimate(NamedTuple):

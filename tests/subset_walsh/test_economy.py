@@ -33,12 +33,12 @@ def to_optimum(spec, seed, link=float, **options):
         ("trap:n=60,k=5,overlap=1,cyclic", 460),
         ("nk:n=40,k=3,neighbours=adjacent", 820),
         ("ising:n=49", 600),
-        ("maxsat:n=40", 1300),
+        ("maxsat:n=40", 1100),
         ("hiff:n=64,block=8", 1650),
     ],
 )
 def test_evaluations_to_the_optimum(spec, bound):
-    assert mean(to_optimum(spec, seed).evaluations for seed in range(6)) <= bound
+    assert mean(to_optimum(spec, seed).evaluations for seed in range(20)) <= bound
 
 
 def test_the_phases_account_for_every_evaluation():
@@ -85,6 +85,27 @@ def test_batches_are_kept_full():
     batches = []
     result = to_optimum("trap:n=100,k=5", 0, batch_size=8, callback=batches.append)
     assert result.evaluations / len(batches) > 6
+    assert batches[0].evaluations == 8
+
+
+@pytest.mark.parametrize("spec", ["ising:n=100", "maxsat:n=60"])
+def test_batches_cost_little_where_terms_cancel(spec):
+    problem = problems.load(f"{spec},shuffle,mask")
+    serial, parallel = (
+        mean(
+            eda.learn_structure(problem, problem.n, seed=seed, batch_size=size).evaluations
+            for seed in range(3)
+        )
+        for size in (1, 8)
+    )
+    assert parallel < 1.3 * serial
+
+
+def test_a_model_cut_short_says_so():
+    problem = problems.load("checkerboard:n=60")
+    trust = eda.learn_structure(problem, 60, budget=200, seed=0).trust
+    assert trust.unfinished and str(trust).endswith("edges may be missing")
+    assert not eda.learn_structure(problem, 60, seed=0).trust.unfinished
 
 
 @pytest.mark.parametrize("multiple", [2, 5, 10])

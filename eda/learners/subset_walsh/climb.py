@@ -33,13 +33,12 @@ class Climb:
     def run(self) -> Probing[None]:
         """Climb from the best point known. If only the model is wanted, one sweep will do."""
         context = self._context
-        density = 0.5
+        order, base, density = context.rng.permutation(context.n), None, 0.5
         while context.archive.best_row is None:
-            draws = context.rng.random((1, context.n))
-            yield Batch((draws < density).astype(np.uint8), "climbing")
+            start = (context.rng.random(context.n) < density).astype(np.uint8)
+            base = yield from self._step(start, order[: context.batch_size - 1])
             density = context.rng.random()  # constraints often leave only the sparse or the dense
-        order = context.rng.permutation(context.n)
-        yield from self.sweep(order)
+        yield from self.sweep(order[np.isnan(self.effects[order])], base=base)
         active = self._active()
         if context.optimising and active >= context.n / 2:
             yield from self.sweep(np.tile(order, SWEEPS - 1), min(PATIENCE, context.n))
@@ -47,11 +46,13 @@ class Climb:
             yield from self.sweep(np.tile(order, PLATEAU_SWEEPS - 1), PLATEAU_PATIENCE * context.n)
             self.unfolding = self._active() >= UNFOLDING * max(active, 1)
 
-    def sweep(self, order: Indices, patience: float = np.inf) -> Probing[None]:
-        """Try these flips from the best point known, a batch at a time."""
+    def sweep(
+        self, order: Indices, patience: float = np.inf, base: Bits | None = None
+    ) -> Probing[None]:
+        """Try these flips, a batch at a time, from `base` or else the best point known."""
         archive, width = self._context.archive, min(self._context.batch_size, self._context.n)
         self._take_best()
-        base, done, idle = self.point, 0, 0
+        base, done, idle = self.point if base is None else base, 0, 0
         unchanged = self._active() >= len(self.effects) / 2  # zeros prove nothing
         while done < len(order) and idle < patience and not (unchanged and done >= UNCHANGED):
             variables = order[done : done + width - (base not in archive)]
@@ -91,6 +92,7 @@ class Climb:
         trials[1 + np.arange(len(variables)), variables] ^= 1
         values = yield Batch(trials, "climbing")  # the base is free unless it joins several flips
         if not np.isfinite(values[0]):
+            self._take_best()
             return self.point
         self._move(base, values[0])
         gains = np.where(np.isfinite(values[1:]), values[1:] - values[0], np.nan)

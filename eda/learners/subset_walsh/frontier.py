@@ -25,8 +25,8 @@ BACKGROUNDS = (0.15, 12)
 TRUSTED_AFTER = 8
 """Once this many effects in a row are as the climb saw them, the rest are not measured again."""
 
-FIRMER = 2.5
-"""Before a variable so many times firmer than the last, the model may hold the optimum already."""
+FIRMER = 1.9
+"""Before a variable about twice as firm as the last, the model may hold the optimum already."""
 
 RECHECKS = 20
 """A variable stops chasing a frontier that keeps widening after this many further checks."""
@@ -94,20 +94,23 @@ class Frontier:
             self._confirmed = 0 if changed else self._confirmed + 1
         yield from turn.grow()
 
-        covered = yield from self._check_all(turn)
+        # Where terms cancel, turns are long, and other lanes' variables wait for the closing check.
+        covered = yield from self._check_all(turn, alone=self._residuals.cancels)
         if self._residuals.cancels:
-            yield from self._check_at_random(turn, covered)
+            yield from self._check_at_random(turn)
         yield from self._close(turn, covered)
 
-    def _check_all(self, turn: Turn) -> Task[Bits]:
+    def _check_all(self, turn: Turn, *, alone: bool = False) -> Task[Bits]:
         """Check on the background that flips everything, where every term shows unless it cancels.
 
-        Lanes that do so in one batch include each other, so that no pair of them goes unchecked.
+        Unless `alone`, lanes that do so in one batch include each other, so no pair goes unchecked.
         Returns the variables that the check has covered.
         """
         yield None
-        background = self._window.frontier | self._entering
-        self._entering[turn.variable] = 1
+        background = self._window.frontier.copy()
+        if not alone:
+            background |= self._entering
+        self._entering[turn.variable] = not alone
         residual = yield from self._residuals.at(turn.flipped(background), "signalling")
         self._entering[turn.variable] = 0
         if abs(residual) > 0 and (background > self._window.frontier).any():
@@ -120,12 +123,12 @@ class Frontier:
                 return np.zeros_like(background)
         return background
 
-    def _check_at_random(self, turn: Turn, covered: Bits) -> Task[None]:
+    def _check_at_random(self, turn: Turn) -> Task[None]:
         """Check on random backgrounds, as many as have lately been worth it."""
         self._credit += self._backgrounds
         while self._credit >= 1:
             self._credit -= 1
-            background = covered & self._window.frontier & self._context.random_points(1)[0]
+            background = self._window.frontier & self._context.random_points(1)[0]
             if hit := (yield from self._residuals.shows(turn.flipped(background), "signalling")):
                 yield from self._follow(turn, background)
             change = ADAPTATION * (hit - HIT_RATE)
