@@ -10,6 +10,6 @@ def require(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f'this needs {module}: run  pip install ".[{extra}]"  in a clone of walsh-eda',
+            f'this needs {module}: run  pip install "walsh-eda[{extra}]"  in this environment',
             name=error.name,
         ) from error

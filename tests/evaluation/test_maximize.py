@@ -277,7 +277,7 @@ def test_a_faulty_learner_is_named_and_cannot_hang_the_run(f, request_, message,
 
 
 def test_a_missing_extra_gives_the_command_that_installs_it():
-    with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[dask\]"'):
+    with pytest.raises(ModuleNotFoundError, match=r'pip install "walsh-eda\[dask\]"'):
         require("no_such_package", "dask")
 
 
