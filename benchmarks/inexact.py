@@ -1,4 +1,4 @@
-"""Functions that no sparse model fits exactly: monotone links, noise, and the optimiser's own time.
+"""Functions that no sparse model fits exactly: links, rounding, noise, and no structure at all.
 
 python benchmarks/inexact.py
 """
@@ -13,7 +13,14 @@ import numpy as np
 import eda
 import problems
 
-LINKS = {"square": lambda value: value**2, "exponential": math.exp, "logarithm": math.log}
+LINKS = {
+    "square": lambda value: value**2,
+    "exponential": math.exp,
+    "logarithm": math.log,
+    "float32": lambda value: float(np.float32(value / 7)),
+    "3 decimals": lambda value: round(value / 7, 3),
+    "plus 1e11": lambda value: value / 7 + 1e11,
+}
 LINK_BUDGET, NOISE_BUDGET, TIMED_BUDGET = 9226, 15_000, 20_000
 
 
