@@ -12,7 +12,11 @@ from eda.walsh.fitting import fit_model, with_singles
 from eda.walsh.model import WalshModel
 
 SPARE_POINTS = 10
-"""With this many more random points than terms, a fit is almost surely determined."""
+"""With this many more random points than terms, a fit is almost surely determined, and one that
+reproduces them all is exact."""
+
+TERMS_PER_TOP_UP = 10
+"""An exact structure that still mispredicts gets one more random point for this many terms."""
 
 ROWS_PER_TERM, FEWEST_ROWS = 4, 2000
 """A fit reads this many of the fittest rows, and as many of the newest."""
@@ -37,7 +41,7 @@ class Fitter:
             return replace(structure, model=self._model)
         missing = len(terms) + SPARE_POINTS - len(archive.usable())
         if unchanged and structure.exact and structure.settled:
-            missing = max(missing, len(terms) // SPARE_POINTS)  # the points so far were too alike
+            missing = max(missing, len(terms) // TERMS_PER_TOP_UP)  # the points were too alike
         if missing > 0 and len(points := topped_up(self._context, [], missing)):
             yield Batch(points, "fitting")
         self._terms, self._model = terms, self._least_squares(terms)

@@ -7,13 +7,11 @@ import numpy as np
 
 from eda.arrays import Bits, Edge, Floats
 from eda.search.exact import mispredicted
+from eda.search.fitter import SPARE_POINTS
 from eda.search.fresh import topped_up
 from eda.search.protocol import Batch, Context, Probing, Structure
 from eda.walsh.fitting import MAX_TERMS, fit_model, with_singles
 from eda.walsh.model import WalshModel
-
-SPARE_POINTS = 10
-"""A fit that reproduces this many more random points than it has terms is taken for exact."""
 
 PAUSE = 1.1
 """Between two rounds the loop samples the model, until the archive has grown by this factor."""
