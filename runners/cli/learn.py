@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -16,10 +16,14 @@ from eda.result import Result
 from eda.search.protocol import Reason
 from eda.text import bit_string, term_labels
 from eda.walsh.model import WalshModel
+from problems.formats.table import Table
 from problems.loading import is_table
 from runners.cli import options, output
 from runners.cli.explaining import explanations, reason_fields
 from runners.cli.solving import load_problem, search_and_show
+
+if TYPE_CHECKING:
+    from eda.learners.statistical.table import TableModel
 
 TABLE_OPTIONS = {"seed", "progress"}
 """The options of a search that a table accepts too."""
@@ -137,6 +141,13 @@ def _learn_table(
     model = eda.fit_table(
         table.X, table.y, names=table.names, minimize=minimize, seed=search["seed"] or 0
     )
+    try:
+        _show_table(spec, table, model, view)
+    finally:  # printing fails once a reader such as `head` has gone
+        output.save(model, table.names, Path(spec).name, **outputs)
+
+
+def _show_table(spec: str, table: Table, model: "TableModel", view: View) -> None:
     promising = [(bit_string(x), value) for x, value in model.promising]
     if not view.as_json:
         trust = "too few rows to tell" if model.r2 is None else f"R² = {model.r2:.3f}"
@@ -151,4 +162,3 @@ def _learn_table(
         "promising": [{"x": x, "predicted": value} for x, value in promising],
     }
     view.show(fields, model, table.names, model.reasons)
-    output.save(model, table.names, Path(spec).name, **outputs)

@@ -9,6 +9,8 @@ import click
 
 import eda
 from eda.limits import MAX_SUBSET
+from eda.walsh.subset import Probe
+from problems import Problem
 from runners.cli import options, output
 from runners.cli.solving import load_problem, stdout_to_stderr
 
@@ -58,6 +60,16 @@ def probe(
         found = eda.subset_walsh(
             problem.function, problem.n, variables, samples=samples, seed=seed, tolerance=tolerance
         )
+    try:
+        _show(problem, variables, found, as_json=as_json)
+    finally:  # printing fails once a reader such as `head` has gone
+        if plot is not None:
+            from runners.plots.coefficients import coefficients_figure
+
+            output.save_figure(coefficients_figure({problem.name: found}), plot)
+
+
+def _show(problem: Problem, variables: list[int], found: Probe, *, as_json: bool) -> None:
     if as_json:
         rows = [
             {"edge": edge, "mean": found.mean[edge], "std": found.std[edge], "status": status}
@@ -69,10 +81,6 @@ def probe(
         if problem.names is not None:
             output.echo_rows("Variables", [", ".join(f"{i} {problem.names[i]}" for i in variables)])
         click.echo(f"\n{found}")
-    if plot is not None:
-        from runners.plots.coefficients import coefficients_figure
-
-        output.save_figure(coefficients_figure({problem.name: found}), plot)
 
 
 def _parse_subset(text: str, names: Sequence[str]) -> list[int]:

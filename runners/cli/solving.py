@@ -46,13 +46,15 @@ def search_and_show(
     """Run a search, and show and save what it has, even if an error or Ctrl-C cuts it short."""
 
     def conclude(result: Result) -> None:
-        if as_json or result.evaluations:
-            show(result)
-        if as_json:
-            for hint in result.hints:
-                click.echo(f"Hint: {hint}", err=True)
-        if result.evaluations > result.failures:  # or an empty model would replace an earlier one
-            output.save(result.model, result.names, problem.name, **outputs)
+        try:
+            if as_json or result.evaluations:
+                show(result)
+            if as_json:
+                for hint in result.hints:
+                    click.echo(f"Hint: {hint}", err=True)
+        finally:  # printing fails once a reader such as `head` has gone
+            if result.evaluations > result.failures:  # an empty model must not replace another
+                output.save(result.model, result.names, problem.name, **outputs)
 
     try:
         with stdout_to_stderr():

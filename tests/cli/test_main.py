@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from importlib.metadata import version
@@ -71,3 +72,21 @@ def test_a_mistake_gives_one_line(walsh, line, status, words):
     result = walsh(line, status)
     assert (result.stdout, result.stderr.count("\n")) == ("", 1)
     assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run ones:n=5 --out kept.json",
+        "learn table.csv --out kept.json",
+        "probe ones:n=5 --subset 0,1 --plot kept.png",
+    ],
+)
+def test_files_are_saved_though_the_output_has_no_reader(line, tmp_path, write):
+    write("table.csv", "a,b,fitness\n0,0,1\n0,1,2\n1,0,3\n1,1,7\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as output:
+        command = [sys.executable, "-m", "runners.cli", *line.split()]
+        subprocess.run(command, stdout=output, cwd=tmp_path, check=False)
+    assert (tmp_path / line.split()[-1]).stat().st_size > 0
