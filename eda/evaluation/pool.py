@@ -6,8 +6,8 @@ import sys
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import wait
 from typing import Generic, NamedTuple
 
 import loky
@@ -43,6 +43,7 @@ class Pool(Generic[J, R]):
         threads = str(max(loky.cpu_count() // size, 1))
         self._environment = {name: os.environ.get(name, threads) for name in THREAD_VARIABLES}
         self._workers: list[Worker] = []
+        self._starting: list[Worker] = []
         _allow_open_files(FILES_PER_WORKER * size)
 
     def run(self, jobs: Sequence[J]) -> Iterator[tuple[int, R | Exception]]:
@@ -51,15 +52,15 @@ class Pool(Generic[J, R]):
         busy: dict[Worker, Assignment] = {}
         while queue or busy:
             while queue and len(self._workers) < self._size:
-                self._workers.append(Worker(self._pickled, self._environment))
-            starting = [worker for worker in self._workers if not worker.ready.done()]
-            for worker in [w for w in self._workers if w not in busy and w not in starting]:
+                self._workers.append(worker := Worker(self._pickled, self._environment))
+                self._starting.append(worker)
+            for worker in [w for w in self._workers if w not in busy and w not in self._starting]:
                 if queue and self._assign(worker, jobs[queue[0]]):
                     busy[worker] = Assignment(queue.popleft(), time.monotonic() + self._timeout)
-            patience = min((each.deadline - time.monotonic() for each in busy.values()), default=1)
-            futures = [worker.future for worker in (*busy, *starting)]
-            wait(futures, min(max(patience, 0), LOOK_SECONDS), FIRST_COMPLETED)
-            yield from self._collect(busy)
+            heard = self._listen(busy)
+            yield from self._collect(busy, heard)
+            for worker in [w for w in self._starting if w in heard]:
+                self._welcome(worker)
 
     def close(self) -> None:
         """End every worker, even if a second Ctrl-C comes meanwhile."""
@@ -70,39 +71,49 @@ class Pool(Generic[J, R]):
                 worker.dismiss()
 
     def _assign(self, worker: Worker, job: J) -> bool:
-        if error := worker.ready.exception():
-            raise EvaluationError(f"a worker could not load the function: {error!r}") from error
         try:
             worker.submit(job)
-        except BrokenExecutor:  # it died while idle, which is no fault of this job
+        except ConnectionError:  # it died while idle, which is no fault of this job
             self._discard(worker)
             return False
         return True
 
-    def _collect(self, busy: dict[Worker, Assignment]) -> list[tuple[int, R | Exception]]:
+    def _listen(self, busy: dict[Worker, Assignment]) -> set[Worker]:
+        """Wait for replies, until the next deadline at most. A worker's death is heard too."""
+        workers = [*busy, *self._starting]
+        patience = min((each.deadline - time.monotonic() for each in busy.values()), default=1)
+        pipes = wait([w.pipe for w in workers], min(patience, LOOK_SECONDS)) if workers else []
+        return {worker for worker in workers if worker.pipe in pipes or worker.has_exited()}
+
+    def _welcome(self, worker: Worker) -> None:
+        self._starting.remove(worker)
+        try:
+            error = worker.receive()
+        except (EOFError, OSError):
+            error = EvaluationError("its process died")
+        if error:
+            raise EvaluationError(f"a worker could not load the function: {error!r}") from error
+
+    def _collect(
+        self, busy: dict[Worker, Assignment], heard: set[Worker]
+    ) -> list[tuple[int, R | Exception]]:
         """The jobs that have ended. Values come first, because a failure may end the run."""
+        now = time.monotonic()
         ended = [
-            (busy.pop(worker).job, outcome)
+            (busy.pop(worker).job, self._outcome(worker, heard=worker in heard))
             for worker in list(busy)
-            if (outcome := self._outcome(worker, busy[worker].deadline)) is not None
+            if worker in heard or now >= busy[worker].deadline
         ]
         return sorted(ended, key=lambda each: isinstance(each[1], Exception))
 
-    def _outcome(self, worker: Worker, deadline: float) -> R | Exception | None:
-        if worker.future.done():
-            if (error := worker.future.exception()) is None:
-                outcome: R | Exception = worker.future.result().outcome
-                return outcome
-            failure = EvaluationError("the function killed its worker process")
-            failure.__cause__ = error
-        elif worker.has_exited():
-            failure = EvaluationError("the function killed its worker process")
-        elif time.monotonic() >= deadline:
-            failure = EvaluationError(f"the function ran past the timeout of {self._timeout:g} s")
-        else:
-            return None
+    def _outcome(self, worker: Worker, *, heard: bool) -> R | Exception:
+        with suppress(EOFError, OSError):
+            outcome: R | Exception = worker.receive()
+            return outcome
         self._discard(worker)
-        return failure
+        if heard:
+            return EvaluationError("the function killed its worker process")
+        return EvaluationError(f"the function ran past the timeout of {self._timeout:g} s")
 
     def _discard(self, worker: Worker) -> None:
         worker.kill()

@@ -74,7 +74,7 @@ class Parcel(Generic[J, R]):
 
 def _open_and_perform(name: str, pickled: bytes, job: object) -> Any:
     try:
-        parcel = unpack(name, pickled)
+        parcel = _unpack(name, pickled)
     except Exception as error:
         raise EvaluationError(f"a worker could not load the function: {error!r}") from error
     return parcel.perform(job).outcome
@@ -96,6 +96,6 @@ def _by_value_unless_importable(function: object) -> Iterator[None]:
 
 
 @lru_cache(maxsize=4)
-def unpack(name: str, pickled: bytes) -> Parcel[Any, Any]:
+def _unpack(name: str, pickled: bytes) -> Parcel[Any, Any]:
     """Load a parcel once in each process, so that the function keeps its state between calls."""
     return Parcel(cloudpickle.loads(pickled))

@@ -1,18 +1,20 @@
 """One worker process, which can be killed with all that it started."""
 
+import faulthandler
 import os
 import signal
 import subprocess
 import sys
-import threading
-from concurrent.futures import Future
+import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-import loky
+import cloudpickle
+from loky.backend import get_context
+from loky.backend.utils import kill_process_tree
 
-from eda.evaluation.shipping import Reply, unpack
+from eda.evaluation.shipping import Parcel, Reply
 
 GRACE_SECONDS = 2.0
 """How long an idle worker may take to exit by itself, flushing its files, before it is killed."""
@@ -23,78 +25,75 @@ POSIX = os.name == "posix"
 WATCH = "read line; kill -s KILL 0"
 """Waits for its input to close, then kills its own process group."""
 
-# The state of a worker process.
-_pickled = b""
-_watcher: "subprocess.Popen[bytes] | None" = None
-
 
 class Worker:
-    """A loky executor with a single process, so that a death or a timeout spoils one job only."""
+    """A loky process with a pipe of its own, so that a death or a timeout spoils one job only.
+
+    An executor's queues and threads would add half a millisecond to every job.
+    """
 
     def __init__(self, pickled: bytes, environment: dict[str, str]) -> None:
-        self._far_end, self._lifeline = loky.backend.get_context().Pipe(duplex=False)
-        self._executor = loky.ProcessPoolExecutor(
-            1, initializer=_start, initargs=(pickled, self._far_end), env=environment
-        )
-        self.ready: Future[int] = self._executor.submit(_load)
-        """Gives the process id, once the function is loaded."""
-        self.future: Future[Any] = self.ready
-        """The latest task."""
-        self._leaving: threading.Thread | None = None
+        context = get_context("loky")
+        self.pipe, far_pipe = context.Pipe()
+        """Readable once there is a reply. The first says whether the function has loaded."""
+        far_lifeline, self._lifeline = context.Pipe(duplex=False)
+        with far_pipe, far_lifeline:
+            self._process = context.Process(
+                target=_serve, args=(pickled, far_pipe, far_lifeline), env=environment
+            )
+            self._process.start()
+        self._idle, self._grace_ends = False, 0.0
 
     def submit(self, job: object) -> None:
-        """Start a job, whose `Reply` will be the result of `future`."""
-        self.future = self._executor.submit(_perform, job)
+        """Start a job. Raises OSError if the process has died."""
+        self._idle = False
+        self.pipe.send_bytes(cloudpickle.dumps(job))
+
+    def receive(self) -> Any:
+        """The outcome of the job. Raises EOFError or OSError if the process died without one."""
+        if not self.pipe.poll():
+            raise EOFError
+        reply: Reply = self.pipe.recv()
+        self._idle = True
+        return reply.outcome
 
     def has_exited(self) -> bool:
-        """Whether the process is dead, which loky misses while a child of it holds its pipes."""
-        if self._pid is None or not hasattr(os, "waitid"):
-            return False
-        with suppress(ChildProcessError):
-            return bool(os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
-        return False
+        """Whether the process is dead, which the pipe hides while a child of it holds that open."""
+        return not self._process.is_alive()
 
     def dismiss(self) -> None:
         """Let the process begin to exit by itself, if it is idle."""
-        if self.future.done():
-            self._leaving = threading.Thread(target=self._executor.shutdown, daemon=True)
-            self._leaving.start()
+        if self._idle:
+            self._grace_ends = time.monotonic() + GRACE_SECONDS
+            self.pipe.close()
 
     def kill(self) -> None:
         """End the process and its descendants, and wait until it is gone."""
-        if self._leaving:
-            self._leaving.join(GRACE_SECONDS)
-        if POSIX and self._pid is not None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._pid, signal.SIGKILL)
-        self._lifeline.close()
-        if self._leaving:
-            self._leaving.join()
-        else:
-            self._executor.shutdown(kill_workers=True)
-        self._far_end.close()
-
-    @property
-    def _pid(self) -> int | None:
-        return self.ready.result() if self.ready.done() and not self.ready.exception() else None
+        with self.pipe, self._lifeline:
+            self._process.join(max(self._grace_ends - time.monotonic(), 0))
+            if POSIX:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._process.pid, signal.SIGKILL)
+                self._process.terminate()  # one that is still starting has no group yet
+            elif not self.has_exited():
+                kill_process_tree(self._process)
+        self._process.join()
 
 
-def _start(pickled: bytes, lifeline: Connection) -> None:
-    """Lead a new process group, which ends when the run's process does, even by `kill -9`."""
-    global _pickled, _watcher
-    _pickled = pickled
-    if POSIX:
+def _serve(pickled: bytes, pipe: Connection, lifeline: Connection) -> None:
+    """Load the function, and do jobs until the pipe closes."""
+    faulthandler.enable()
+    if POSIX:  # lead a new process group, which ends when the run's process does, even by kill -9
         os.setsid()
         # A process watches, not a thread, because a function that hangs may hold the GIL.
         _watcher = subprocess.Popen(WATCH, shell=True, stdin=lifeline.fileno())
-
-
-def _load() -> int:
-    unpack("", _pickled)
-    return os.getpid()
-
-
-def _perform(job: object) -> Reply:
-    reply = unpack("", _pickled).perform(job)
-    sys.stdout.flush()  # what the function printed must not be lost to a later kill
-    return reply
+    with pipe, suppress(EOFError, ConnectionError):
+        try:
+            parcel: Parcel[object, object] = Parcel(cloudpickle.loads(pickled))
+        except Exception as error:
+            return pipe.send(Reply(error))
+        pipe.send(Reply(None))
+        while True:
+            reply = parcel.perform(pipe.recv())
+            sys.stdout.flush()  # what the function printed must not be lost to a later kill
+            pipe.send_bytes(cloudpickle.dumps(reply))

@@ -155,6 +155,32 @@ def test_a_function_that_cannot_travel_is_an_error_even_when_skipping():
         eda.maximize(Unloadable(), 3, workers=2, on_error="skip")
 
 
+def test_a_worker_that_dies_while_loading_is_an_error_and_no_hang():
+    class Fatal:
+        def __call__(self, x):
+            return 0
+
+        def __reduce__(self):
+            return os._exit, (1,)
+
+    with pytest.raises(eda.EvaluationError, match=r"could not load.*died"):
+        eda.maximize(Fatal(), 3, workers=2, on_error="skip")
+
+
+def test_a_worker_killed_between_batches_costs_no_point(tmp_path, is_running, wait_for):
+    def f(x):
+        (tmp_path / str(os.getpid())).touch()
+        return x.sum()
+
+    def kill_one(result):
+        if result.evaluations == 2:
+            os.kill(victim := min(pids_in(tmp_path)), signal.SIGKILL)
+            wait_for(lambda: not is_running(victim))
+
+    result = eda.maximize(f, 12, budget=10, workers=2, callback=kill_one)
+    assert (result.evaluations, result.failures) == (10, 0)
+
+
 def test_a_broken_executor_ends_the_run_and_a_timeout_needs_our_own_workers():
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as executor:
         with pytest.raises(ValueError, match="workers=N"):
