@@ -13,7 +13,7 @@ from typing import Generic, NamedTuple
 import loky
 
 from eda.evaluation.backend import EvaluationError, J, R
-from eda.evaluation.shipping import Parcel
+from eda.evaluation.shipping import Parcel, load_failure
 from eda.evaluation.worker import Worker
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -43,7 +43,6 @@ class Pool(Generic[J, R]):
         threads = str(max(loky.cpu_count() // size, 1))
         self._environment = {name: os.environ.get(name, threads) for name in THREAD_VARIABLES}
         self._workers: list[Worker] = []
-        self._starting: list[Worker] = []
         _allow_open_files(FILES_PER_WORKER * size)
 
     def run(self, jobs: Sequence[J]) -> Iterator[tuple[int, R | Exception]]:
@@ -52,14 +51,14 @@ class Pool(Generic[J, R]):
         busy: dict[Worker, Assignment] = {}
         while queue or busy:
             while queue and len(self._workers) < self._size:
-                self._workers.append(worker := Worker(self._pickled, self._environment))
-                self._starting.append(worker)
-            for worker in [w for w in self._workers if w not in busy and w not in self._starting]:
+                self._workers.append(Worker(self._pickled, self._environment))
+            for worker in [w for w in self._workers if w.idle]:
                 if queue and self._assign(worker, jobs[queue[0]]):
                     busy[worker] = Assignment(queue.popleft(), time.monotonic() + self._timeout)
             heard = self._listen(busy)
+            started = heard - busy.keys()
             yield from self._collect(busy, heard)
-            for worker in [w for w in self._starting if w in heard]:
+            for worker in started:
                 self._welcome(worker)
 
     def close(self) -> None:
@@ -80,19 +79,18 @@ class Pool(Generic[J, R]):
 
     def _listen(self, busy: dict[Worker, Assignment]) -> set[Worker]:
         """Wait for replies, until the next deadline at most. A worker's death is heard too."""
-        workers = [*busy, *self._starting]
+        workers = [worker for worker in self._workers if not worker.idle]
         patience = min((each.deadline - time.monotonic() for each in busy.values()), default=1)
         pipes = wait([w.pipe for w in workers], min(patience, LOOK_SECONDS)) if workers else []
         return {worker for worker in workers if worker.pipe in pipes or worker.has_exited()}
 
     def _welcome(self, worker: Worker) -> None:
-        self._starting.remove(worker)
         try:
             error = worker.receive()
         except (EOFError, OSError):
             error = EvaluationError("its process died")
         if error:
-            raise EvaluationError(f"a worker could not load the function: {error!r}") from error
+            raise load_failure(error) from error
 
     def _collect(
         self, busy: dict[Worker, Assignment], heard: set[Worker]

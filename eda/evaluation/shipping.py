@@ -72,11 +72,16 @@ class Parcel(Generic[J, R]):
         return Parcel, (partial(_open_and_perform, self._name, self.pickled),)
 
 
+def load_failure(cause: Exception) -> EvaluationError:
+    """The error for work that reached another process but could not be unpickled there."""
+    return EvaluationError(f"a worker could not load the function: {cause!r}")
+
+
 def _open_and_perform(name: str, pickled: bytes, job: object) -> Any:
     try:
         parcel = _unpack(name, pickled)
     except Exception as error:
-        raise EvaluationError(f"a worker could not load the function: {error!r}") from error
+        raise load_failure(error) from error
     return parcel.perform(job).outcome
 
 

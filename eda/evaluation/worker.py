@@ -14,7 +14,7 @@ import cloudpickle
 from loky.backend import get_context
 from loky.backend.utils import kill_process_tree
 
-from eda.evaluation.shipping import Parcel, Reply
+from eda.evaluation.shipping import Reply
 
 GRACE_SECONDS = 2.0
 """How long an idle worker may take to exit by itself, flushing its files, before it is killed."""
@@ -42,11 +42,13 @@ class Worker:
                 target=_serve, args=(pickled, far_pipe, far_lifeline), env=environment
             )
             self._process.start()
-        self._idle, self._grace_ends = False, 0.0
+        self.idle = False
+        """Whether it owes no reply: it has loaded the function and has no job."""
+        self._grace_ends = 0.0
 
     def submit(self, job: object) -> None:
         """Start a job. Raises OSError if the process has died."""
-        self._idle = False
+        self.idle = False
         self.pipe.send_bytes(cloudpickle.dumps(job))
 
     def receive(self) -> Any:
@@ -54,7 +56,7 @@ class Worker:
         if not self.pipe.poll():
             raise EOFError
         reply: Reply = self.pipe.recv()
-        self._idle = True
+        self.idle = True
         return reply.outcome
 
     def has_exited(self) -> bool:
@@ -63,7 +65,7 @@ class Worker:
 
     def dismiss(self) -> None:
         """Let the process begin to exit by itself, if it is idle."""
-        if self._idle:
+        if self.idle:
             self._grace_ends = time.monotonic() + GRACE_SECONDS
             self.pipe.close()
 
@@ -89,11 +91,11 @@ def _serve(pickled: bytes, pipe: Connection, lifeline: Connection) -> None:
         _watcher = subprocess.Popen(WATCH, shell=True, stdin=lifeline.fileno())
     with pipe, suppress(EOFError, ConnectionError):
         try:
-            parcel: Parcel[object, object] = Parcel(cloudpickle.loads(pickled))
+            work = cloudpickle.loads(pickled)
         except Exception as error:
             return pipe.send(Reply(error))
         pipe.send(Reply(None))
         while True:
-            reply = parcel.perform(pipe.recv())
+            reply = Reply(work(pipe.recv()))
             sys.stdout.flush()  # what the function printed must not be lost to a later kill
             pipe.send_bytes(cloudpickle.dumps(reply))
