@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from eda.learners.subset_walsh.climb import Climb
 from eda.learners.subset_walsh.flips import FlipModel
 from eda.learners.subset_walsh.frontier import Frontier
 from eda.learners.subset_walsh.growth import Growth
 from eda.learners.subset_walsh.lanes import Lanes
-from eda.learners.subset_walsh.residuals import Residuals
-from eda.search.protocol import Context, Probing, Structure
+from eda.learners.subset_walsh.residuals import Residuals, latest_best
+from eda.search.climb import UNCHANGED
+from eda.search.protocol import Batch, Context, Probing, Structure
 from eda.walsh.model import WalshModel
 
 GENERATION = 0.15
@@ -24,16 +24,17 @@ REVISIT = 0.35
 
 
 class ExactGrowth:
-    """Learns a model that reproduces every value, anchored where a climb ended."""
+    """Learns a model that reproduces every value, anchored at the best point known."""
 
-    def __init__(self, context: Context, climb: Climb) -> None:
-        self._climb = climb
-        self._model = FlipModel(climb.point, climb.value)
+    def __init__(self, context: Context) -> None:
+        effects = np.full(context.n, np.nan) if context.effects is None else context.effects
+        self._costs = np.abs(effects)
+        self._model = FlipModel(*latest_best(context.archive))
         self._residuals = Residuals(context, self._model)
-        for variable in np.flatnonzero(np.isfinite(climb.effects)).tolist():
-            self._residuals.revise((variable,), float(climb.effects[variable]))
-        self._growth = Growth(self._residuals, climb.effects)
-        self._frontier = Frontier(self._growth, climb.effects)
+        for variable in np.flatnonzero(np.isfinite(effects)).tolist():
+            self._residuals.revise((variable,), float(effects[variable]))
+        self._growth = Growth(self._residuals, effects)
+        self._frontier = Frontier(self._growth, effects)
         self._lanes = Lanes(context.batch_size, self._frontier.next_task)
         self._ranked_at = len(context.archive)
         self._settled = False
@@ -88,12 +89,20 @@ class ExactGrowth:
         diagnosis.require_values()
 
     def _rank_waiting(self, context: Context) -> Probing[None]:
-        """See which waiting variables the best point has loosened. The others may never matter."""
-        waiting, climb = self._frontier.waiting, self._climb
-        if 0 < len(waiting) < REVISIT * (len(context.archive) - self._ranked_at):
-            before = climb.effects.copy()
-            yield from climb.sweep(context.rng.permutation(waiting))
-            moved = climb.point != self._model.anchor
-            self._frontier.rank(np.where(moved, -1.0, np.abs(climb.effects)))
-            idle = np.allclose(climb.effects[waiting], before[waiting], 1e-9, 0)
-            self._ranked_at = len(context.archive) * (2 if idle else 1)  # wait longer next time
+        """Measure the waiting variables' flips at the best point, and admit the cheapest first."""
+        waiting, archive = self._frontier.waiting, context.archive
+        if not 0 < len(waiting) < REVISIT * (len(archive) - self._ranked_at):
+            return
+        best, value = latest_best(archive)
+        order, same = context.rng.permutation(waiting), 0
+        for start in range(0, len(order), context.batch_size):
+            variables = order[start : start + context.batch_size]
+            points = np.tile(best, (len(variables), 1))
+            points[np.arange(len(variables)), variables] ^= 1
+            costs = value - (yield Batch(points, "ranking"))
+            same += np.isclose(costs, self._costs[variables], 1e-9, 0).sum()
+            self._costs[variables] = costs
+            if UNCHANGED <= same == start + len(variables):
+                break
+        self._frontier.rank(np.where(best != self._model.anchor, -1.0, self._costs))
+        self._ranked_at = len(archive) * (2 if same >= min(len(order), UNCHANGED) else 1)

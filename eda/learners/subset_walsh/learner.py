@@ -1,9 +1,9 @@
 """The default learner: climb, grow exactly, and turn to statistics if residuals never vanish."""
 
 from eda.learners.statistical import StatisticalGrowth
-from eda.learners.subset_walsh.climb import Climb
 from eda.learners.subset_walsh.diagnosis import NotSparse
 from eda.learners.subset_walsh.exact import ExactGrowth
+from eda.search.climb import Climb
 from eda.search.protocol import Context, Probing, Structure
 
 
@@ -21,8 +21,8 @@ class SubsetWalsh:
         elif self._growth is None:
             self._climb = Climb(context)
             yield from self._climb.run()
-            unbounded = self._climb.unfolding
-            self._growth = StatisticalGrowth() if unbounded else ExactGrowth(context, self._climb)
+            context.effects = self._climb.effects
+            self._growth = StatisticalGrowth() if self._climb.unbounded else ExactGrowth(context)
         try:
             return (yield from self._growth.learn(context))
         except NotSparse as verdict:

@@ -13,6 +13,7 @@ from eda.arrays import Bits, Edge, Indices
 from eda.learners.subset_walsh.flips import FlipModel
 from eda.learners.subset_walsh.lanes import Task
 from eda.learners.subset_walsh.window import Window, error_bound
+from eda.search.archive import Archive
 from eda.search.protocol import Context
 
 WINDOW, WINDOW_PER_LANE = 256, 32
@@ -22,6 +23,13 @@ STAND_INS = 4
 """How many neighbours of a failed point are tried in its place."""
 
 EPSILON = float(np.finfo(np.float64).eps)
+
+
+def latest_best(archive: Archive) -> tuple[Bits, float]:
+    """The last of the best points, where a climb that drifted on a plateau ended, and its value."""
+    assert archive.best_row is not None
+    value = float(archive.values[archive.best_row])
+    return archive.points(int(np.flatnonzero(archive.values == value)[-1])), value
 
 
 class Residuals:

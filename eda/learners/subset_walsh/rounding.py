@@ -5,6 +5,7 @@ import numpy as np
 from eda.arrays import Edge, Floats
 from eda.learners.subset_walsh.lanes import Task
 from eda.learners.subset_walsh.residuals import Residuals
+from eda.walsh.precision import is_single_precision
 
 FAINT = 1 / 16
 """A term may be rounding if it is under this share of a typical effect, and on their grid."""
@@ -25,18 +26,6 @@ TOO_COARSE = 4
 """If n steps of rounding add up to more than this many typical effects, they hide real edges."""
 
 
-def single_precision_error(values: Floats) -> float:
-    """How far values may be off if they were worked out in float32, and otherwise 0.
-
-    The errors of a float32 sum cling to its addends as real terms do, so no test would tell.
-    """
-    mantissas = np.frexp(values)[0]
-    fits, needs_all = (mantissas * 2**24 % 1 == 0).all(), (mantissas * 2**21 % 1 != 0).any()
-    if fits and needs_all and (values % 1 != 0).any():
-        return 2 * float(np.finfo(np.float32).eps) * float(np.abs(values).max())
-    return 0.0
-
-
 class Rounding:
     """Tests faint terms, and widens the tolerance when one turns out to be rounding."""
 
@@ -47,7 +36,9 @@ class Rounding:
         self._strong = np.flatnonzero(np.abs(effects) >= self._typical * (1 - FAINT))
         self._step, self._suspects = 0.0, 0
         archive = residuals.context.archive
-        residuals.tolerate(single_precision_error(archive.values[archive.usable()]))
+        # The errors of a float32 sum cling to its addends as real terms do, so no test would tell.
+        if is_single_precision(values := archive.values[archive.usable()]):
+            residuals.tolerate(2 * float(np.finfo(np.float32).eps) * float(np.abs(values).max()))
 
     @property
     def too_coarse(self) -> bool:

@@ -1,4 +1,4 @@
-"""Finding the anchor by a greedy climb, so that the first probes double as search."""
+"""First-improvement hill climbing, which also measures what each variable's flip does."""
 
 import numpy as np
 
@@ -15,8 +15,8 @@ PLATEAU_PATIENCE, PLATEAU_SWEEPS = 2.5, 6
 UNCHANGED = 8
 """A sweep is dropped if it begins with this many flips that have the effect they had last time."""
 
-UNFOLDING = 2
-"""A function unfolds if climbing multiplies the variables that have an effect by this much."""
+UNBOUNDED_GROWTH = 2
+"""Orders are taken to have no bound if climbing multiplies the variables that matter by this."""
 
 
 class Climb:
@@ -27,8 +27,8 @@ class Climb:
         self.point, self.value = np.zeros(context.n, dtype=np.uint8), -np.inf
         self.effects: Floats = np.full(context.n, np.nan)
         """What flipping each variable away from its present state did when last tried."""
-        self.unfolding = False
-        """Whether each gain gives further variables an effect, so that orders have no bound."""
+        self.unbounded = False
+        """Whether more variables matter as fitness rises, so that no sparse model will fit."""
 
     def run(self) -> Probing[None]:
         """Climb from the best point known. If only the model is wanted, one sweep will do."""
@@ -38,15 +38,15 @@ class Climb:
             start = (context.rng.random(context.n) < density).astype(np.uint8)
             base = yield from self._step(start, order[: context.batch_size - 1])
             density = context.rng.random()  # constraints often leave only the sparse or the dense
-        yield from self.sweep(order[np.isnan(self.effects[order])], base=base)
+        yield from self._sweep(order[np.isnan(self.effects[order])], base=base)
         active = self._active()
         if context.optimising and active >= context.n / 2:
-            yield from self.sweep(np.tile(order, SWEEPS - 1), min(PATIENCE, context.n))
+            yield from self._sweep(np.tile(order, SWEEPS - 1), min(PATIENCE, context.n))
         elif context.optimising:
-            yield from self.sweep(np.tile(order, PLATEAU_SWEEPS - 1), PLATEAU_PATIENCE * context.n)
-            self.unfolding = self._active() >= UNFOLDING * max(active, 1)
+            yield from self._sweep(np.tile(order, PLATEAU_SWEEPS - 1), PLATEAU_PATIENCE * context.n)
+            self.unbounded = self._active() >= UNBOUNDED_GROWTH * max(active, 1)
 
-    def sweep(
+    def _sweep(
         self, order: Indices, patience: float = np.inf, base: Bits | None = None
     ) -> Probing[None]:
         """Try these flips, a batch at a time, from `base` or else the best point known."""
