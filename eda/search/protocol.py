@@ -45,6 +45,8 @@ class Context:
     """False when only the model is wanted, as in `learn_structure`."""
     surprises: list[int] = field(default_factory=list)
     """The archive rows that the last generation's model mispredicted."""
+    effects: Floats | None = None
+    """What changing each variable of the best point did when the climb last tried, or NaN."""
 
     def random_points(self, count: int) -> Bits:
         """Uniformly random points, one a row."""

@@ -12,6 +12,7 @@ from eda.arrays import Bits, Edge, Floats
 from eda.evaluation.evaluator import Function, drive
 from eda.search.protocol import Batch, Probing
 from eda.walsh.model import WalshModel
+from eda.walsh.precision import is_single_precision
 from eda.walsh.terms import checked_number, checked_variables
 from eda.walsh.transform import edges_within, settings, walsh_coefficients
 
@@ -168,10 +169,7 @@ def mean_and_deviation(coefficients: Floats, tolerance: float) -> tuple[Floats, 
 
 def rounding_error(values: Floats) -> float:
     """How far rounding alone may move a coefficient of a function with these finite values."""
-    mantissas = np.frexp(values)[0]
-    fit_single = not (mantissas * 2**24 % 1).any()
-    fill_single = ((mantissas * 2**21 % 1 != 0) & (values % 1 != 0)).any()
-    share = SINGLE_ROUNDING if fit_single and fill_single else DOUBLE_ROUNDING
+    share = SINGLE_ROUNDING if is_single_precision(values) else DOUBLE_ROUNDING
     return share * float(np.abs(values).max(initial=0.0))
 
 

@@ -74,11 +74,10 @@ def test_a_sum_kept_in_float32_costs_little():
 
 
 def test_a_repeating_block_is_learned_for_less_than_its_terms():
-    problem = problems.load("odd-zeros:n=64,cliques=10,k=9", seed=1)
-    result = eda.learn_structure(problem, 64, seed=0, progress=False)
+    problem = problems.load("trap:n=210,k=7,shuffle,mask")
+    result = eda.learn_structure(problem, problem.n, seed=0, progress=False)
     assert result.model.terms.keys() == problem.true_model().terms.keys()
-    rows = sum(2 ** len(edge) for edge in result.model.terms)
-    assert result.phases["measuring"] < rows
+    assert result.evaluations < len(result.model.terms)
 
 
 def test_batches_are_kept_full():
