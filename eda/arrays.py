@@ -1,5 +1,7 @@
 """Names for the few kinds of data that every part passes around."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,9 @@ Edge = tuple[int, ...]
 
 Bits = NDArray[np.uint8]
 """One point, of shape (n,), or one point a row, of shape (k, n)."""
+
+Points = NDArray[np.unsignedinteger[Any]]
+"""The same for any space: each variable's level number, in the space's `dtype`."""
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]

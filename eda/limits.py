@@ -3,6 +3,12 @@
 MAX_VARIABLES = 100_000
 """The longest string of bits."""
 
+MAX_LEVELS = 5_000
+"""The most levels of one variable. A fit keeps a number for each two of them."""
+
+MAX_TOTAL_LEVELS = 2_000_000
+"""The most levels of all variables together."""
+
 MAX_SUBSET = 20
 """The most variables in one subset Walsh transform, which takes 2^k evaluations a sample."""
 

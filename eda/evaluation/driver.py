@@ -146,7 +146,7 @@ class Driver(Generic[T]):
 
     def _answer(self, batch: Batch) -> Generator[list[Request], None, list[float | None]]:
         """One value for each point of a batch, from the archive where it may answer."""
-        points, phase = batch
+        points, phase, _ = batch
         requests: list[Request] = []
         chunk: list[Request] = []
         twins: dict[bytes, Request] = {}
@@ -172,7 +172,7 @@ class Driver(Generic[T]):
         return [request.value for request in requests]
 
     def _checked(self, asked: Batch | Bits) -> Batch:
-        points, phase = asked if isinstance(asked, Batch) else (asked, "learning")
+        points, phase, _ = asked if isinstance(asked, Batch) else Batch(asked, "learning")
         points = np.asarray(points, dtype=np.uint8)
         if points.ndim != 2 or points.shape[1] != self.archive.n:
             raise ValueError(

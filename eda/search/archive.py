@@ -1,8 +1,12 @@
 """Every evaluation of a run, in order."""
 
-import numpy as np
+from typing import Any
 
-from eda.arrays import Bits, Floats, Indices
+import numpy as np
+from numpy.typing import NDArray
+
+from eda.arrays import Floats, Indices, Points
+from eda.space.space import Space
 
 
 class Archive:
@@ -12,20 +16,25 @@ class Archive:
     failed point is NaN, and that of an infeasible one -inf.
     """
 
-    def __init__(self, n: int) -> None:
-        self.n = n
+    def __init__(self, space: Space | int) -> None:
+        self.space = Space.of(space)
+        self.n = self.space.n
         self.best_row: int | None = None
         """The first row with the highest finite value."""
-        self._packed = np.empty((64, (n + 7) // 8), dtype=np.uint8)
+        self._packed = np.tile(self._pack(np.zeros(self.n, dtype=self.space.dtype)), (64, 1))
         self._values = np.empty(64)
         self._size = 0
         self._rows: dict[bytes, list[int]] = {}
 
+    def _pack(self, point: Points) -> Points:
+        """A point as it is stored: bits go eight to a byte."""
+        return np.packbits(point) if self.space.binary else np.asarray(point, self.space.dtype)
+
     def __len__(self) -> int:
         return self._size
 
-    def __contains__(self, point: Bits) -> bool:
-        return np.packbits(point).tobytes() in self._rows
+    def __contains__(self, point: Points) -> bool:
+        return self._pack(point).tobytes() in self._rows
 
     @property
     def distinct(self) -> int:
@@ -37,13 +46,14 @@ class Archive:
         """The value of every row."""
         return self._values[: self._size]
 
-    def points(self, rows: int | slice | Indices = slice(None)) -> Bits:
+    def points(self, rows: int | slice | Indices = slice(None)) -> Points:
         """The points of the given rows, all by default, as a new array."""
-        return np.unpackbits(self._packed[: self._size][rows], axis=-1, count=self.n)
+        packed: NDArray[Any] = self._packed[: self._size][rows]
+        return np.unpackbits(packed, axis=-1, count=self.n) if self.space.binary else packed.copy()
 
-    def rows_of(self, point: Bits) -> list[int]:
+    def rows_of(self, point: Points) -> list[int]:
         """The rows in which this point was evaluated."""
-        return self._rows.get(np.packbits(point).tobytes(), [])
+        return self._rows.get(self._pack(point).tobytes(), [])
 
     def usable(self) -> Indices:
         """The rows with a finite value: the only ones that a model may be fitted to."""
@@ -54,13 +64,13 @@ class Archive:
         rows = self.usable()
         return rows[np.argsort(-self.values[rows], kind="stable")[:count]]
 
-    def add(self, point: Bits, value: float) -> None:
+    def add(self, point: Points, value: float) -> None:
         """Record one evaluation. Only the driver calls this."""
         row = self._size
         if row == len(self._values):
             self._packed = np.concatenate([self._packed, np.empty_like(self._packed)])
             self._values = np.concatenate([self._values, np.empty_like(self._values)])
-        self._packed[row] = np.packbits(point)
+        self._packed[row] = self._pack(point)
         self._values[row] = value
         self._rows.setdefault(self._packed[row].tobytes(), []).append(row)
         self._size += 1

@@ -8,12 +8,14 @@ The run may end at any `yield`.
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
-from eda.arrays import Bits, Edge, Floats
+from eda.arrays import Edge, Floats, Points
 from eda.search.archive import Archive
+from eda.space.feasible import FeasibleSet
+from eda.space.space import Space
 from eda.walsh.model import WalshModel
 
 T = TypeVar("T")
@@ -22,11 +24,13 @@ T = TypeVar("T")
 class Batch(NamedTuple):
     """Points to evaluate, with the phase that they are charged to: one for all, or one each."""
 
-    points: Bits
+    points: Points
     phase: str | Sequence[str]
+    partial: bool = False
+    """An asynchronous run may answer before every value is known, with NaN for the others."""
 
 
-Probing = Generator[Batch | Bits, Floats, T]
+Probing = Generator[Batch | Points, Floats, T]
 """A computation that asks for values and returns a T. Bare points are charged to "learning"."""
 
 
@@ -47,10 +51,28 @@ class Context:
     """The archive rows that the last generation's model mispredicted."""
     effects: Floats | None = None
     """What changing each variable of the best point did when the climb last tried, or NaN."""
+    space: Space = cast(Space, None)  # noqa: RUF009
+    """The variables and their levels; by default, the archive's."""
+    feasible: FeasibleSet = cast(FeasibleSet, None)  # noqa: RUF009
+    """The points that may be evaluated; by default, all."""
+    budget: int | None = None
+    """How many rows the archive is planned to have at the end."""
+    prior: tuple[Edge, ...] = ()
+    """The edges of a related problem, to be tried first."""
+    target: float | None = None
+    """The value at which the run ends, in the sign that is maximised."""
+    plain: bool = False
+    """Run the learner in DEUM as published, without the other proposers."""
+    pending: dict[bytes, Points] = field(default_factory=dict)
+    """The points that are handed out and have no value yet, by `point.tobytes()`."""
 
-    def random_points(self, count: int) -> Bits:
-        """Uniformly random points, one a row."""
-        return self.rng.integers(2, size=(count, self.n), dtype=np.uint8)
+    def __post_init__(self) -> None:
+        self.space = self.space or self.archive.space
+        self.feasible = self.feasible or FeasibleSet(self.space)
+
+    def random_points(self, count: int) -> Points:
+        """Random feasible points, one a row."""
+        return self.feasible.random_points(self.rng, count)
 
 
 class Reason(NamedTuple):
@@ -77,6 +99,10 @@ class Structure:
     reasons: Mapping[Edge, Reason] = field(default_factory=dict)
     logarithm: bool = False
     """Sample a fit of ln f on `edges`, as published DEUM does. It needs f > 0."""
+    fixed: Sequence[int] = ()
+    """The variables that the sampler must hold at their levels in the best point."""
+    progress: float | None = None
+    """The share of its probing that the learner has done, where it can tell."""
 
 
 class Learner(Protocol):

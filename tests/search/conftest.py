@@ -18,7 +18,7 @@ def _drive(learner, function, n, *, budget, until=lambda search: False, seed=0, 
             break
         if until(search):
             break
-        points, phase = asked if isinstance(asked, Batch) else (asked, "learning")
+        points, phase, _ = asked if isinstance(asked, Batch) else Batch(asked, "learning")
         for point in points:
             if len(archive) == budget:
                 return search, phases

@@ -1,0 +1,1 @@
+"""The variables, their levels and names, and which points are feasible."""

@@ -1,0 +1,109 @@
+"""Points in the forms that users give them, as level numbers."""
+
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from eda.arrays import Points
+
+if TYPE_CHECKING:
+    from eda.space.space import Space
+
+
+def read_points(space: "Space", points: Any, what: str) -> Points:
+    """One point or several, as a new matrix. `what` names the argument in errors."""
+    if isinstance(points, Iterable) and not hasattr(points, "__len__"):
+        points = list(points)
+    columns = _named_columns(space, points, what)
+    if columns is None and not space.named:
+        return _read_bits(points, space.n, what)
+    if columns is None:
+        columns = _positional_columns(space, points, what)
+    if len(set(map(len, columns))) > 1:
+        raise ValueError(f"the columns of {what} differ in length")
+    numbers = [[space.number(i, cell, what) for cell in cells] for i, cells in enumerate(columns)]
+    return np.ascontiguousarray(np.array(numbers, dtype=space.dtype).T)
+
+
+def _named_columns(space: "Space", points: Any, what: str) -> list[Any] | None:
+    """Each variable's cells from a data frame, a dict or dicts. None if no names are given."""
+    if _is_row(space, points):
+        cells = _by_name(space, points, points.keys(), what)
+        whole_columns = all(
+            isinstance(cell, list | np.ndarray) and space.level_numbers(i).find(cell) is None
+            for i, cell in enumerate(cells)
+        )
+        return cells if whole_columns else [[cell] for cell in cells]
+    if isinstance(points, Sequence) and points and all(_is_row(space, row) for row in points):
+        rows = [_by_name(space, row, row.keys(), what) for row in points]
+        return list(zip(*rows, strict=True))
+    headings = getattr(points, "columns", getattr(getattr(points, "dtype", None), "names", None))
+    if headings is None or not _are_names(space, headings):
+        return None
+    return [np.atleast_1d(column) for column in _by_name(space, points, headings, what)]
+
+
+def _is_row(space: "Space", point: Any) -> bool:
+    """Whether this is a dict, or a data frame's row with names."""
+    if isinstance(point, Mapping):
+        return True
+    return hasattr(point, "keys") and np.ndim(point) == 1 and _are_names(space, point.keys())
+
+
+def _are_names(space: "Space", headings: Iterable[object]) -> bool:
+    """A frame is read by position only if it, or the space, has no names to match."""
+    headings = list(headings)
+    if set(space.labels) <= set(map(str, headings)):
+        return True
+    return space.names is not None and any(isinstance(heading, str) for heading in headings)
+
+
+def _by_name(space: "Space", source: Any, keys: Iterable[object], what: str) -> list[Any]:
+    """The entry for each variable. Other entries, such as measured values, are left."""
+    keys = list(keys)
+    found = {str(key): key for key in keys}
+    if missing := [label for label in space.labels if label not in found]:
+        others = [key for key in found if key not in space.labels]
+        raise ValueError(
+            f"{what} gives no level for {reprlib.repr(missing)[1:-1]}"
+            + (f"; it has {reprlib.repr(others)[1:-1]}, which the space has not" if others else "")
+        )
+    if len(found) < len(keys):
+        for label in space.labels:
+            if keys.count(label) > 1:
+                raise ValueError(f"{what} has more than one column named {label!r}")
+    return [source[found[label]] for label in space.labels]
+
+
+def _positional_columns(space: "Space", points: Any, what: str) -> list[Any]:
+    """Each variable's cells from rows that list the levels in the variables' order."""
+    rows = np.asarray(points, dtype=object).tolist() if hasattr(points, "__array__") else points
+    if isinstance(rows, list | tuple):
+        if all(isinstance(row, list | tuple | np.ndarray) and len(row) == space.n for row in rows):
+            return [[row[i] for row in rows] for i in range(space.n)]
+        if len(rows) == space.n:
+            return [[cell] for cell in rows]
+    raise ValueError(
+        f"{what} must be a dict with a level for each of {reprlib.repr(list(space.labels))[1:-1]}, "
+        f"a list of such dicts or a data frame, not {reprlib.repr(points)}"
+    )
+
+
+def _read_bits(points: Any, n: int, what: str) -> Points:
+    """Rows of 0s and 1s, or strings of them."""
+    wanted = f"{what} must be one or more points of {n} bits, each 0 or 1"
+    try:
+        array = np.asarray(points)
+        if array.dtype.kind == "U" and array.ndim <= 1:
+            array = np.array([[int(bit) for bit in text] for text in array.ravel()])
+    except ValueError as error:
+        raise ValueError(f"{wanted}, not {reprlib.repr(points)}") from error
+    if array.shape == (0,):
+        array = array.reshape(0, n)
+    if array.ndim not in (1, 2) or array.shape[-1] != n:
+        raise ValueError(f"{wanted}, but has shape {array.shape}")
+    if (wrong := array[(array != 0) & (array != 1)]).size:
+        raise ValueError(f"{wanted}, but holds {wrong.tolist()[0]!r}")
+    return array.astype(np.uint8, order="C").reshape(-1, n)
