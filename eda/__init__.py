@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from eda.optimizer import Optimizer as Optimizer
     from eda.pairwise.estimators import PairwiseCRF as PairwiseCRF
     from eda.pairwise.estimators import PairwiseMRF as PairwiseMRF
-    from eda.result import Result as Result
+    from eda.probing import subset_walsh as subset_walsh
+    from eda.probing import walsh_transform as walsh_transform
+    from eda.run.result import Result as Result
     from eda.sampling.anneal import anneal as anneal
     from eda.search.protocol import Context as Context
     from eda.search.protocol import Learner as Learner
     from eda.search.protocol import Structure as Structure
     from eda.walsh.model import WalshModel as WalshModel
-    from eda.walsh.subset import subset_walsh as subset_walsh
-    from eda.walsh.subset import walsh_transform as walsh_transform
 
 # Names load on first use, so that `import eda` pays for neither numba nor scikit-learn.
 _HOMES = {
@@ -35,7 +35,7 @@ _HOMES = {
     "Optimizer": "eda.optimizer",
     "PairwiseCRF": "eda.pairwise.estimators",
     "PairwiseMRF": "eda.pairwise.estimators",
-    "Result": "eda.result",
+    "Result": "eda.run.result",
     "Structure": "eda.search.protocol",
     "WalshModel": "eda.walsh.model",
     "anneal": "eda.sampling.anneal",
@@ -45,8 +45,8 @@ _HOMES = {
     "maximize": "eda.api",
     "minimize": "eda.api",
     "minimize_group_l1": "eda.group_l1.any_loss",
-    "subset_walsh": "eda.walsh.subset",
-    "walsh_transform": "eda.walsh.subset",
+    "subset_walsh": "eda.probing",
+    "walsh_transform": "eda.probing",
 }
 __all__ = list(_HOMES)
 

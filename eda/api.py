@@ -13,7 +13,7 @@ from eda.evaluation.evaluator import Function
 from eda.evaluation.ioh_problems import is_ioh_problem, read_ioh_problem
 from eda.evaluation.run import Run
 from eda.evaluation.settings import Settings
-from eda.result import Result
+from eda.run.result import Result
 from eda.search.protocol import Learner
 
 P = ParamSpec("P")

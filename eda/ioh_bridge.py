@@ -5,7 +5,7 @@ from typing import Any
 from eda.api import known_options, solve
 from eda.checks import seed_or_drawn, whole_number
 from eda.evaluation.ioh_problems import read_ioh_problem
-from eda.result import Result
+from eda.run.result import Result
 
 
 class IOHAlgorithm:

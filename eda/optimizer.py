@@ -15,7 +15,7 @@ from eda.evaluation.session import Session
 from eda.evaluation.settings import Settings
 from eda.evaluation.values import as_points, as_values
 from eda.limits import MAX_BATCH_SIZE
-from eda.result import Result
+from eda.run.result import Result
 from eda.search.protocol import Learner
 from eda.text import shown
 

@@ -12,7 +12,7 @@ from eda.evaluation.backend import Backend, InProcess
 from eda.evaluation.evaluator import Evaluator, Function, Objective
 from eda.evaluation.session import Session
 from eda.evaluation.settings import Settings
-from eda.result import Result
+from eda.run.result import Result
 
 if TYPE_CHECKING:
     from eda.evaluation.bar import Bar

@@ -11,7 +11,7 @@ from eda.evaluation.confirmation import until_confirmed
 from eda.evaluation.driver import Driver
 from eda.evaluation.settings import Settings
 from eda.learners import make_learner
-from eda.result import Result
+from eda.run.result import Result
 from eda.search.archive import Archive
 from eda.search.protocol import Batch, Context, Probing
 from eda.search.report import Estimate, Report

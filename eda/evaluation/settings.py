@@ -15,7 +15,7 @@ from eda.evaluation.values import as_points
 from eda.search.protocol import Learner
 
 if TYPE_CHECKING:
-    from eda.result import Result
+    from eda.run.result import Result
 
 USUAL_BATCH_SIZE = 16
 """For a vectorized function, and for an executor that does not tell its size."""

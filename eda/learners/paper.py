@@ -4,9 +4,10 @@ import numpy as np
 
 from eda import checks, limits
 from eda.arrays import Bits, Edge, Floats
+from eda.learners.measuring import subset_values
 from eda.search.protocol import Batch, Context, Probing, Reason, Structure
 from eda.walsh.model import WalshModel
-from eda.walsh.subset import mean_and_deviation, random_backgrounds, rounding_error, subset_values
+from eda.walsh.subset import mean_and_deviation, random_backgrounds, rounding_error
 from eda.walsh.transform import settings, walsh_coefficients
 
 MAX_UNSETTLED_GENERATIONS = 10

@@ -1,20 +1,13 @@
 """The subset Walsh transform: Algorithm 1 and Table I of the paper."""
 
 import math
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from eda import checks, limits
 from eda.arrays import Bits, Edge, Floats
-from eda.evaluation.evaluator import Function, drive
-from eda.search.protocol import Batch, Probing
-from eda.walsh.model import WalshModel
 from eda.walsh.precision import is_single_precision
-from eda.walsh.terms import checked_number, checked_variables
-from eda.walsh.transform import edges_within, settings, walsh_coefficients
 
 Status = Literal["yes", "no", "partial"]
 
@@ -27,9 +20,6 @@ SINGLE_ROUNDING = 8 * float(np.finfo(np.float32).eps)
 PATTERNS_PER_VARIABLE, AMPLE_SAMPLES = 4, 32
 """Variables get distinct patterns of backgrounds if there are this many to draw from, which so
 many samples give for any n."""
-
-BATCH_BYTES = 1 << 24
-"""Points are asked for in batches of about this size."""
 
 
 @dataclass(frozen=True)
@@ -61,61 +51,6 @@ class Probe:
         return "\n".join([header, *rows, f"{zeros:,} more are 0; {self.evaluations:,} evaluations"])
 
 
-def subset_walsh(
-    f: Function,
-    n: int,
-    subset: Iterable[int],
-    *,
-    samples: int = 5,
-    seed: int | None = None,
-    tolerance: float | None = None,
-) -> Probe:
-    """Measure every Walsh coefficient within a subset of f's n bits, on random backgrounds.
-
-    A coefficient that varies with the background is "partial": some edge holds its variables and
-    others outside the subset. One that does not is in the structure ("yes") or is zero ("no").
-    This takes up to samples · 2^len(subset) evaluations. Few samples can miss a partial
-    coefficient: five miss those of a 4-trap's pair on about one seed in eight.
-
-    `tolerance` is the largest mean or deviation that counts as zero. By default it is the rounding
-    error of values of f's size; give a larger one if f is noisy.
-    """
-    n = checks.check_n(n)
-    variables = checked_variables(subset, n, "the subset")
-    if not variables:
-        raise ValueError("the subset is empty; give at least one variable")
-    samples = checks.whole_number("samples", samples, least=1 if len(variables) == n else 2)
-    _check_size(len(variables), samples, n)
-    if tolerance is not None and checked_number(tolerance, "tolerance") < 0:
-        raise ValueError(f"tolerance must be at least 0, not {tolerance}")
-    rng = np.random.default_rng(checks.seed_or_drawn(seed))
-    backgrounds = random_backgrounds(samples, n, rng)
-
-    values, archive = drive(_finite(subset_values(variables, backgrounds)), f, n)
-    tolerance = rounding_error(values) if tolerance is None else tolerance
-    mean, std = mean_and_deviation(walsh_coefficients(values), tolerance)
-    edges = edges_within(variables)
-    rows = zip(edges, mean, std, strict=True)
-    return Probe(
-        subset=variables,
-        mean=dict(zip(edges, mean.tolist(), strict=True)),
-        std=dict(zip(edges, std.tolist(), strict=True)),
-        status={edge: _status(mu, sigma) for edge, mu, sigma in rows if edge},
-        tolerance=tolerance,
-        evaluations=len(archive),
-    )
-
-
-def walsh_transform(f: Function, n: int, *, tolerance: float | None = None) -> WalshModel:
-    """The exact model of a function of a few bits, from all 2^n of its values.
-
-    Coefficients within `tolerance` of zero, by default only rounding errors, are left out.
-    """
-    means = subset_walsh(f, n, range(checks.check_n(n)), samples=1, tolerance=tolerance).mean
-    constant = means.pop(())
-    return WalshModel(n, {edge: mean for edge, mean in means.items() if mean}, constant)
-
-
 def random_backgrounds(samples: int, n: int, rng: np.random.Generator) -> Bits:
     """Points that are each uniformly random, and together miss fewer partial terms.
 
@@ -142,21 +77,6 @@ def _balanced_patterns(count: int, length: int, rng: np.random.Generator) -> Bit
     return rng.permuted(alternating, axis=1).astype(np.uint8)
 
 
-def subset_values(
-    subset: Sequence[int], backgrounds: Bits, phase: str = "measuring"
-) -> Probing[Floats]:
-    """Step 4 of Algorithm 1: a row of 2^k values for each background, one for each setting."""
-    rows = settings(len(subset))
-    values = np.empty(len(backgrounds) * len(rows))
-    step = max(1, BATCH_BYTES // backgrounds.shape[1])
-    for start in range(0, len(values), step):
-        background, row = np.divmod(np.arange(start, min(start + step, len(values))), len(rows))
-        points = backgrounds[background]
-        points[:, list(subset)] = rows[row]
-        values[start : start + step] = yield Batch(points, phase)
-    return values.reshape(len(backgrounds), len(rows))
-
-
 def mean_and_deviation(coefficients: Floats, tolerance: float) -> tuple[Floats, Floats]:
     """Step 5: μ and σ of each column, with what is within the tolerance set to zero."""
     # Deviations from the first row are exact for equal values, and scaled they square safely.
@@ -173,28 +93,6 @@ def rounding_error(values: Floats) -> float:
     return share * float(np.abs(values).max(initial=0.0))
 
 
-def _status(mean: float, std: float) -> Status:
+def status_of(mean: float, std: float) -> Status:
+    """Table I: what μ and σ say about an edge."""
     return "partial" if std else "yes" if mean else "no"
-
-
-def _check_size(k: int, samples: int, n: int) -> None:
-    if k > limits.MAX_SUBSET:
-        raise ValueError(
-            f"a transform of {k:,} variables takes 2^{k} evaluations, and the limit is "
-            f"{limits.MAX_SUBSET} variables; choose fewer, or use learn_structure"
-        )
-    if samples << k > (most := limits.most_evaluations(n)):
-        raise ValueError(
-            f"{samples:,} samples of {k} variables take {samples << k:,} evaluations, "
-            f"past the limit of {most:,}"
-        )
-
-
-def _finite(probing: Probing[Floats]) -> Probing[Floats]:
-    values = yield from probing
-    if not np.isfinite(values).all():
-        raise ValueError(
-            f"a Walsh transform needs finite values, but the function returned -inf at "
-            f"{np.isinf(values).sum():,} of {values.size:,} points; use a finite penalty"
-        )
-    return values

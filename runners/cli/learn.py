@@ -12,7 +12,7 @@ from click.core import ParameterSource
 import eda
 import problems
 from eda.arrays import Edge
-from eda.result import Result
+from eda.run.result import Result
 from eda.search.protocol import Reason
 from eda.text import bit_string, term_labels
 from eda.walsh.model import WalshModel

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from eda.result import SHOWN_INTERACTIONS, Result
+from eda.explaining.summary import SHOWN_INTERACTIONS
+from eda.run.result import Result
 from eda.text import bit_string, labelled
 from eda.walsh.model import WalshModel
 from problems import Problem

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from eda.result import Result
+from eda.run.result import Result
 from runners.cli import options, output
 from runners.cli.solving import load_problem, search_and_show
 

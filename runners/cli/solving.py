@@ -11,7 +11,7 @@ import click
 import problems
 from eda.api import solve
 from eda.evaluation.cluster import cluster_at
-from eda.result import Result
+from eda.run.result import Result
 from problems import Problem
 from problems.loading import load_program
 from problems.user_code import FileFunction

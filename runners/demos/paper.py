@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import problems
 from eda.arrays import Edge
-from eda.walsh.subset import Probe, subset_walsh
+from eda.probing import subset_walsh
+from eda.walsh.subset import Probe
 
 N = 20
 SUBSET = range(6)

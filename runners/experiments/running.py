@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import eda.search.deum  # noqa: F401  # now, so that its BLAS is limited and no run is charged for it
 from eda.api import solve
-from eda.result import Result, improvements
+from eda.run.result import Result, improvements
 from eda.text import bit_string
 from eda.walsh.model import WalshModel
 from problems import Problem

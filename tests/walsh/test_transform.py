@@ -75,7 +75,9 @@ def test_a_tolerance_absorbs_noise():
 
 
 def test_evaluations_are_counted_and_never_repeated(monkeypatch):
-    monkeypatch.setattr(subset, "BATCH_BYTES", 15)  # batches that straddle backgrounds
+    monkeypatch.setattr(
+        "eda.learners.measuring.BATCH_BYTES", 15
+    )  # batches that straddle backgrounds
     seen = []
     probe = eda.subset_walsh(lambda x: seen.append(tuple(x)) or x[1], 5, [0, 1, 2], samples=9)
     assert probe.evaluations == len(seen) == len(set(seen)) <= 32

@@ -7,31 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 import numpy as np
 
 from eda.arrays import Bits, Edge, Floats, Indices
+from eda.explaining.summary import SHOWN_INTERACTIONS, summary
 from eda.search.protocol import Reason
 from eda.search.report import Report, Trust
-from eda.text import labelled, shown, term_labels
+from eda.text import shown
 from eda.walsh.model import WalshModel
 
 if TYPE_CHECKING:
     from eda.evaluation.session import Session
-
-STOP_REASONS = {
-    "target": "the target was reached",
-    "budget": "the budget was spent",
-    "time": "the time was up",
-    "converged": "the search had settled, which does not prove an optimum",
-    "exhausted": "every point was evaluated",
-    "callback": "the callback asked to stop",
-    "interrupted": "by Ctrl-C",
-    "error": "an exception was raised",
-}
-"""Each `stop_reason`, and what a summary says of it."""
-
-SHOWN_INTERACTIONS = 5
-"""A summary lists this many of the strongest interactions, unless asked for more."""
-
-SHOWN_NAMES = 30
-"""A summary lists at most this many of the variables that are 1."""
 
 
 class Improvement(NamedTuple):
@@ -56,7 +39,7 @@ class Result:
 
     Attributes:
         evaluations: How many were made, failures and those read from a journal included.
-        stop_reason: A key of `STOP_REASONS`, or None while the run goes on.
+        stop_reason: Why the run ended, or None while the run goes on.
         converged: Whether the search would stop here if it had no budget.
         phases: How many evaluations each part of the search took.
         seed: The seed that repeats the run, also if it was drawn.
@@ -158,20 +141,7 @@ class Result:
 
     def summary(self, *, interactions: int = SHOWN_INTERACTIONS) -> str:
         """A few readable lines, which end with the strongest interactions."""
-        failed = f" ({self.failures:,} failed)" if self.failures else ""
-        stopped = "not yet"
-        if self.stop_reason is not None:
-            stopped = f"{self.stop_reason}: {STOP_REASONS[self.stop_reason]}"
-        edges = sum(len(edge) > 1 for edge in self.model.terms)
-        rows = [
-            *((label, [text]) for label, text in self._best_rows()),
-            ("Evaluations", [f"{self.evaluations:,}{failed}, seed {self.seed}"]),
-            ("Stopped", [stopped]),
-            ("Model", [f"{edges:,} interaction{'s' * (edges != 1)}, {self.trust}"]),
-            ("Strongest", term_labels(self.model.strongest(interactions), self.names)),
-            *(("Hint", [hint]) for hint in self.hints),
-        ]
-        return "\n".join(line for label, texts in rows for line in labelled(label, texts))
+        return summary(self, interactions=interactions)
 
     def __str__(self) -> str:
         return self.summary()
@@ -203,14 +173,3 @@ class Result:
             if value is not None and value > best:
                 row, best = held_row, value
         return row, best
-
-    def _best_rows(self) -> list[tuple[str, str]]:
-        if self.x is None:
-            return [("Best value", "none: no point has had a finite value")]
-        error = "" if self.standard_error is None else f" ± {self.standard_error:.2g}"
-        rows = [("Best value", f"{self.fitness:.10g}{error}"), ("Best point", shown(self.x))]
-        if self.names is not None:
-            ones = [self.names[variable] for variable in np.flatnonzero(self.x)]
-            more = f" and {len(ones) - SHOWN_NAMES:,} more" if len(ones) > SHOWN_NAMES else ""
-            rows.append(("Set to 1", (", ".join(ones[:SHOWN_NAMES]) or "nothing") + more))
-        return rows

@@ -1,0 +1,99 @@
+"""The subset Walsh transform of a user's function: Algorithm 1 of the paper."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from eda import checks, limits
+from eda.arrays import Floats
+from eda.evaluation.evaluator import Function, drive
+from eda.learners.measuring import subset_values
+from eda.search.protocol import Probing
+from eda.walsh.model import WalshModel
+from eda.walsh.subset import (
+    Probe,
+    mean_and_deviation,
+    random_backgrounds,
+    rounding_error,
+    status_of,
+)
+from eda.walsh.terms import checked_number, checked_variables
+from eda.walsh.transform import edges_within, walsh_coefficients
+
+
+def subset_walsh(
+    f: Function,
+    n: int,
+    subset: Iterable[int],
+    *,
+    samples: int = 5,
+    seed: int | None = None,
+    tolerance: float | None = None,
+) -> Probe:
+    """Measure every Walsh coefficient within a subset of f's n bits, on random backgrounds.
+
+    A coefficient that varies with the background is "partial": some edge holds its variables and
+    others outside the subset. One that does not is in the structure ("yes") or is zero ("no").
+    This takes up to samples · 2^len(subset) evaluations. Few samples can miss a partial
+    coefficient: five miss those of a 4-trap's pair on about one seed in eight.
+
+    `tolerance` is the largest mean or deviation that counts as zero. By default it is the rounding
+    error of values of f's size; give a larger one if f is noisy.
+    """
+    n = checks.check_n(n)
+    variables = checked_variables(subset, n, "the subset")
+    if not variables:
+        raise ValueError("the subset is empty; give at least one variable")
+    samples = checks.whole_number("samples", samples, least=1 if len(variables) == n else 2)
+    _check_size(len(variables), samples, n)
+    if tolerance is not None and checked_number(tolerance, "tolerance") < 0:
+        raise ValueError(f"tolerance must be at least 0, not {tolerance}")
+    rng = np.random.default_rng(checks.seed_or_drawn(seed))
+    backgrounds = random_backgrounds(samples, n, rng)
+
+    values, archive = drive(_finite(subset_values(variables, backgrounds)), f, n)
+    tolerance = rounding_error(values) if tolerance is None else tolerance
+    mean, std = mean_and_deviation(walsh_coefficients(values), tolerance)
+    edges = edges_within(variables)
+    rows = zip(edges, mean, std, strict=True)
+    return Probe(
+        subset=variables,
+        mean=dict(zip(edges, mean.tolist(), strict=True)),
+        std=dict(zip(edges, std.tolist(), strict=True)),
+        status={edge: status_of(mu, sigma) for edge, mu, sigma in rows if edge},
+        tolerance=tolerance,
+        evaluations=len(archive),
+    )
+
+
+def walsh_transform(f: Function, n: int, *, tolerance: float | None = None) -> WalshModel:
+    """The exact model of a function of a few bits, from all 2^n of its values.
+
+    Coefficients within `tolerance` of zero, by default only rounding errors, are left out.
+    """
+    means = subset_walsh(f, n, range(checks.check_n(n)), samples=1, tolerance=tolerance).mean
+    constant = means.pop(())
+    return WalshModel(n, {edge: mean for edge, mean in means.items() if mean}, constant)
+
+
+def _check_size(k: int, samples: int, n: int) -> None:
+    if k > limits.MAX_SUBSET:
+        raise ValueError(
+            f"a transform of {k:,} variables takes 2^{k} evaluations, and the limit is "
+            f"{limits.MAX_SUBSET} variables; choose fewer, or use learn_structure"
+        )
+    if samples << k > (most := limits.most_evaluations(n)):
+        raise ValueError(
+            f"{samples:,} samples of {k} variables take {samples << k:,} evaluations, "
+            f"past the limit of {most:,}"
+        )
+
+
+def _finite(probing: Probing[Floats]) -> Probing[Floats]:
+    values = yield from probing
+    if not np.isfinite(values).all():
+        raise ValueError(
+            f"a Walsh transform needs finite values, but the function returned -inf at "
+            f"{np.isinf(values).sum():,} of {values.size:,} points; use a finite penalty"
+        )
+    return values

@@ -1,0 +1,1 @@
+"""One run: its options, its state, the loop that evaluates for it, and its result."""
