@@ -1,40 +1,67 @@
 """Where jobs are done: the evaluations of a search, or the runs of a comparison."""
 
+from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
-J = TypeVar("J", contravariant=True)
-R = TypeVar("R", covariant=True)
+J = TypeVar("J")
+R = TypeVar("R")
 
 Work = Callable[[J], R | Exception]
 """Does one job. It returns its exception, so that one which escapes means a broken worker."""
+
+Ended = list[tuple[int, R | Exception]]
+"""The ticket and the outcome of each job that has ended."""
 
 
 class EvaluationError(RuntimeError):
     """A point has no value, for a reason other than an exception from the function."""
 
 
-class Backend(Protocol[J, R]):
+class Backend(ABC, Generic[J, R]):
     """Somewhere to do jobs. One that loses its worker or its time ends in an EvaluationError."""
 
-    def run(self, jobs: Sequence[J]) -> Iterator[tuple[int, R | Exception]]:
-        """Yield each job's index and outcome as it finishes."""
+    @abstractmethod
+    def submit(self, ticket: int, job: J) -> None:
+        """Start a job, or queue it if no worker is free. The ticket is the caller's name for it."""
 
+    @abstractmethod
+    def collect(self) -> Ended[R]:
+        """Wait until a job has ended, and return all that have. Empty if none is under way."""
+
+    @abstractmethod
     def close(self) -> None:
         """Stop whatever is still running."""
 
-
-@dataclass(frozen=True)
-class InProcess(Generic[J, R]):
-    """Works in the calling thread."""
-
-    work: Work[J, R]
-
     def run(self, jobs: Sequence[J]) -> Iterator[tuple[int, R | Exception]]:
-        """Yield each job's index and outcome in turn."""
+        """Yield each job's index and outcome as it finishes."""
         for index, job in enumerate(jobs):
-            yield index, self.work(job)
+            self.submit(index, job)
+        while ended := self.collect():
+            yield from ended
+
+
+class InProcess(Backend[J, R]):
+    """Works in the calling thread, on one job for each call of `collect`."""
+
+    def __init__(self, work: Work[J, R]) -> None:
+        self._work = work
+        self._queue: deque[tuple[int, J]] = deque()
+
+    def submit(self, ticket: int, job: J) -> None:
+        self._queue.append((ticket, job))
+
+    def collect(self) -> Ended[R]:
+        if not self._queue:
+            return []
+        ticket, job = self._queue.popleft()
+        return [(ticket, self._work(job))]
 
     def close(self) -> None:
-        """Nothing runs between calls, so there is nothing to stop."""
+        self._queue.clear()
+
+
+def values_first(ended: Ended[R]) -> Ended[R]:
+    """The same jobs with the failures last, because a failure may end the run."""
+    return sorted(ended, key=lambda each: isinstance(each[1], Exception))

@@ -5,14 +5,13 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import wait
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 import loky
 
-from eda.evaluation.backend import EvaluationError, J, R
+from eda.evaluation.backend import Backend, Ended, EvaluationError, J, R, values_first
 from eda.evaluation.shipping import Parcel, load_failure
 from eda.evaluation.worker import Worker
 
@@ -29,11 +28,11 @@ FILES_PER_WORKER = 16
 class Assignment(NamedTuple):
     """The job that a worker is busy with."""
 
-    job: int
+    ticket: int
     deadline: float
 
 
-class Pool(Generic[J, R]):
+class Pool(Backend[J, R]):
     """Keeps its workers busy, and replaces any that dies or runs past the timeout."""
 
     def __init__(self, parcel: Parcel[J, R], size: int, timeout: float | None = None) -> None:
@@ -43,23 +42,23 @@ class Pool(Generic[J, R]):
         threads = str(max(loky.cpu_count() // size, 1))
         self._environment = {name: os.environ.get(name, threads) for name in THREAD_VARIABLES}
         self._workers: list[Worker] = []
+        self._queue: deque[tuple[int, J]] = deque()
+        self._busy: dict[Worker, Assignment] = {}
         _allow_open_files(FILES_PER_WORKER * size)
 
-    def run(self, jobs: Sequence[J]) -> Iterator[tuple[int, R | Exception]]:
-        """Yield each job's index and outcome as it finishes."""
-        queue = deque(range(len(jobs)))
-        busy: dict[Worker, Assignment] = {}
-        while queue or busy:
-            while queue and len(self._workers) < self._size:
-                self._workers.append(Worker(self._pickled, self._environment))
-            for worker in [w for w in self._workers if w.idle]:
-                if queue and self._assign(worker, jobs[queue[0]]):
-                    busy[worker] = Assignment(queue.popleft(), time.monotonic() + self._timeout)
-            heard = self._listen(busy)
-            started = heard - busy.keys()
-            yield from self._collect(busy, heard)
-            for worker in started:
+    def submit(self, ticket: int, job: J) -> None:
+        self._queue.append((ticket, job))
+        self._dispatch()
+
+    def collect(self) -> Ended[R]:
+        while self._queue or self._busy:
+            self._dispatch()
+            heard = self._listen()
+            for worker in heard - self._busy.keys():
                 self._welcome(worker)
+            if ended := self._ended(heard):
+                return values_first(ended)
+        return []
 
     def close(self) -> None:
         """End every worker, even if a second Ctrl-C comes meanwhile."""
@@ -69,19 +68,25 @@ class Pool(Generic[J, R]):
                 cleanup.callback(worker.kill)
                 worker.dismiss()
 
-    def _assign(self, worker: Worker, job: J) -> bool:
-        try:
-            worker.submit(job)
-        except ConnectionError:  # it died while idle, which is no fault of this job
-            self._discard(worker)
-            return False
-        return True
+    def _dispatch(self) -> None:
+        """Give the queued jobs to idle workers, and start any workers that are missing."""
+        for worker in [w for w in self._workers if w.idle][: len(self._queue)]:
+            ticket, job = self._queue[0]
+            try:
+                worker.submit(job)
+            except ConnectionError:  # it died while idle, which is no fault of this job
+                self._discard(worker)
+            else:
+                self._queue.popleft()
+                self._busy[worker] = Assignment(ticket, time.monotonic() + self._timeout)
+        while self._queue and len(self._workers) < self._size:
+            self._workers.append(Worker(self._pickled, self._environment))
 
-    def _listen(self, busy: dict[Worker, Assignment]) -> set[Worker]:
+    def _listen(self) -> set[Worker]:
         """Wait for replies, until the next deadline at most. A worker's death is heard too."""
         workers = [worker for worker in self._workers if not worker.idle]
-        patience = min((each.deadline - time.monotonic() for each in busy.values()), default=1)
-        pipes = wait([w.pipe for w in workers], min(patience, LOOK_SECONDS)) if workers else []
+        left = [each.deadline - time.monotonic() for each in self._busy.values()]
+        pipes = wait([w.pipe for w in workers], min([*left, LOOK_SECONDS])) if workers else []
         return {worker for worker in workers if worker.pipe in pipes or worker.has_exited()}
 
     def _welcome(self, worker: Worker) -> None:
@@ -92,17 +97,13 @@ class Pool(Generic[J, R]):
         if error:
             raise load_failure(error) from error
 
-    def _collect(
-        self, busy: dict[Worker, Assignment], heard: set[Worker]
-    ) -> list[tuple[int, R | Exception]]:
-        """The jobs that have ended. Values come first, because a failure may end the run."""
+    def _ended(self, heard: set[Worker]) -> Ended[R]:
         now = time.monotonic()
-        ended = [
-            (busy.pop(worker).job, self._outcome(worker, heard=worker in heard))
-            for worker in list(busy)
-            if worker in heard or now >= busy[worker].deadline
+        return [
+            (self._busy.pop(worker).ticket, self._outcome(worker, heard=worker in heard))
+            for worker in list(self._busy)
+            if worker in heard or now >= self._busy[worker].deadline
         ]
-        return sorted(ended, key=lambda each: isinstance(each[1], Exception))
 
     def _outcome(self, worker: Worker, *, heard: bool) -> R | Exception:
         with suppress(EOFError, OSError):
