@@ -1,35 +1,36 @@
-"""A function of bits written as a sparse sum of Walsh terms (eq. 4 of the paper)."""
+"""A function written as a sparse sum of Walsh terms (eq. 4 of the paper), and of their tables."""
 
+import copy
 import heapq
 import json
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eda.arrays import Bits, Edge, Floats
-from eda.checks import as_names, check_n, check_version, whole_number
-from eda.walsh.terms import FlatTerms, Terms, checked_number, flatten, tidy
+from eda.arrays import Edge, Floats, Points
+from eda.space.space import Space
+from eda.walsh.dense import Dense
+from eda.walsh.posterior import Posterior
+from eda.walsh.stored import model_arguments, model_text
+from eda.walsh.tables import centred, strength, term_table
+from eda.walsh.terms import FlatTerms, Terms, checked_number, checked_terms
 
 if TYPE_CHECKING:
     import networkx
-
-FORMAT = "walsh-eda model"
-"""What a saved model calls itself."""
-
-VERSION = 1
-"""The newest version of that format, and the one written."""
 
 
 class WalshModel:
     """f(x) = constant + Σ terms[K] · Π_{i in K} W_i(x), where W_i is +1 if x_i = 1, else -1.
 
-    Edges may be given in any order, and the empty edge is added to the constant. `names` labels
-    the variables. The terms are read-only; `flat` holds them as arrays.
+    `n` is a number of bits or a space. Edges may be given in any order, and the empty edge is
+    added to the constant. An edge with a variable of more levels is one of the `tables`, with an
+    axis for each variable. A fitted model may also have a `dense` part and a `posterior`.
 
     >>> model = WalshModel(6, {(0, 4, 5): -1.0}, constant=2.0)
     >>> model.predict([[1, 0, 0, 0, 1, 1], [0, 0, 0, 0, 1, 1]])
@@ -38,45 +39,124 @@ class WalshModel:
 
     def __init__(
         self,
-        n: int,
+        n: int | Mapping[str, Iterable[Any]] | Space,
         terms: Mapping[Edge, float] | None = None,
         constant: float = 0.0,
         *,
         names: Iterable[object] | None = None,
+        tables: Mapping[Edge, ArrayLike] | None = None,
+        dense: Dense | None = None,
     ) -> None:
-        self.n = check_n(n)
-        terms = {} if terms is None else terms
-        if not isinstance(terms, Mapping):
-            raise TypeError("terms must map edges to coefficients, as in {(0, 4): -1.0}")
-        self.constant = checked_number(constant, "the constant")
-        self.names = as_names(names, self.n)
-        while (flat := flatten(terms, self.n)) is None:
-            terms = tidy(terms, self.n)
-            self.constant += terms.pop((), 0.0)
-        self._flat = flat
-        self._terms = Terms(zip(terms, flat.coefficients.tolist(), strict=True))
+        self.space = Space.of(n, names)
+        self.n = self.space.n
+        two_level, self.tables = centred(tables or {}, self.space)
+        self._terms, self._flat, shift = checked_terms(terms, two_level, self.space)
+        self._constant = checked_number(constant, "the constant") + shift
+        if dense is not None and not np.array_equal(dense.space.sizes, self.space.sizes):
+            raise ValueError("the dense part is on another space than the model")
+        self.dense = dense
+        self.posterior: Posterior | None = None
 
     @property
+    def names(self) -> tuple[str, ...] | None:
+        """The variables' names, if they have any."""
+        return self.space.names
+
+    @names.setter
+    def names(self, names: Iterable[object] | None) -> None:
+        self.space = Space.of(self.space if self.space.named else self.n, names)
+
+    @property
+    def constant(self) -> float:
+        """The model's mean over all points."""
+        return self._constant + (0.0 if self.dense is None else float(self.dense.means.sum()))
+
+    @constant.setter
+    def constant(self, constant: float) -> None:
+        self._constant = constant - (self.constant - self._constant)
+
+    @cached_property
     def terms(self) -> dict[Edge, float]:
-        """The coefficient of each edge."""
-        return self._terms
+        """Each edge's coefficient, or its table's root mean square, the dense share included."""
+        if self.dense is None and not self.tables:
+            return self._terms
+        sizes = self.space.sizes
+        singles = [] if self.dense is None else np.flatnonzero((self.dense.rates > 0) & (sizes > 1))
+        edges = dict.fromkeys([*((int(i),) for i in singles), *self._terms, *self.tables])
+        return Terms((edge, strength(self.table(edge))) for edge in edges)
 
     @property
     def flat(self) -> FlatTerms:
-        """The terms as arrays, in the same order."""
+        """The explicit terms on two-level variables, as arrays."""
         return self._flat
 
-    def predict(self, X: ArrayLike) -> Floats:
-        """The model's value at each row of X; a single number if X is a single point."""
+    @property
+    def explicit(self) -> "WalshModel":
+        """The model without its dense part."""
+        if self.dense is None:
+            return self
+        return WalshModel(self.space, self._terms, self._constant, tables=self.tables)
+
+    def factors(self) -> list[tuple[Edge, Floats]]:
+        """The explicit part as a centred table for each edge, with an axis for each variable."""
+        terms = [(edge, term_table(len(edge), value)) for edge, value in self._terms.items()]
+        return terms + list(self.tables.items())
+
+    def table(self, edge: Edge) -> Floats:
+        """What depends on just these variables, for each of their levels, dense share included."""
+        table = self.tables.get(edge, np.zeros(self.space.sizes[list(edge)]))
+        if edge in self._terms:
+            table = term_table(len(edge), self._terms[edge])
+        return table if self.dense is None else table + self.dense.table(edge)
+
+    def predict(self, X: Any) -> Floats:
+        """The value at each point of X, which may be rows, dicts or a data frame.
+
+        A single point gives a single number.
+        """
+        points, single = self._read(X)
+        values = self.at(points)
+        return values[0] if single else values
+
+    def at(self, points: Points) -> Floats:
+        """The value at a point of level numbers, or at each row of them. They are not checked."""
         from eda.walsh.summing import sum_terms  # numba loads only when it is needed
 
-        points = self._checked_points(X)
-        values = sum_terms(*self._flat, points.reshape(-1, self.n)) + self.constant
+        rows = points.reshape(-1, self.n)
+        # One type and layout, so that one compiled loop serves all. It reads only two-level columns.
+        bits = np.array(rows, dtype=np.uint8, order="C", copy=not rows.flags.writeable or None)
+        values = sum_terms(*self._flat, bits) + self._constant
+        for edge, table in self.tables.items():
+            values += table[tuple(rows[:, i] for i in edge)]
+        if self.dense is not None:
+            values += self.dense.at(rows)
         return values if points.ndim == 2 else values[0]
+
+    def interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+        """The range in which a new measurement at each point falls with this probability."""
+        if not 0 < checked_number(level, "level") < 1:
+            raise ValueError(f"level is a probability between 0 and 1, such as 0.9, not {level}")
+        if self.posterior is None:
+            raise ValueError(
+                "this model has no uncertainty: it was measured exactly, written by hand or read "
+                "from a file. A model from fit_table has one"
+            )
+        points, single = self._read(X)
+        values, widths = self.at(points), self.posterior.half_widths(points, level)
+        low, high = values - widths, values + widths
+        return (low[0], high[0]) if single else (low, high)
+
+    def renamed(self, space: Space) -> Self:
+        """The same function on a space with other names, and as many levels of each variable."""
+        if not np.array_equal(space.sizes, self.space.sizes):
+            raise ValueError(f"the model is on {self.space}, which {space} does not match")
+        model = copy.copy(self)
+        model.space = space
+        return model
 
     def strongest(self, count: int = 10, *, min_order: int = 2) -> list[tuple[Edge, float]]:
         """The largest interactions as (edge, coefficient). `min_order=1` ranks singles too."""
-        terms = (term for term in self._terms.items() if len(term[0]) >= min_order and term[1])
+        terms = (term for term in self.terms.items() if len(term[0]) >= min_order and term[1])
         return heapq.nsmallest(count, terms, key=lambda t: (-abs(t[1]), len(t[0]), t[0]))
 
     def graph(self) -> "networkx.Graph":
@@ -89,85 +169,59 @@ class WalshModel:
 
         graph = networkx.Graph()
         for variable in range(self.n):
-            graph.add_node(variable, coefficient=self._terms.get((variable,), 0.0))
+            graph.add_node(variable, coefficient=self.terms.get((variable,), 0.0))
         networkx.set_node_attributes(graph, dict(enumerate(self.names or ())), "name")
         weights: dict[Edge, float] = {}
-        for edge, coefficient in self._terms.items():
+        for edge, coefficient in self.terms.items():
             for pair in combinations(edge, 2):
                 weights[pair] = weights.get(pair, 0.0) + abs(coefficient)
         graph.add_weighted_edges_from((*pair, weight) for pair, weight in weights.items() if weight)
         return graph
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model as JSON, one term a line, which `load` reads back exactly."""
-        header = {
-            "format": FORMAT,
-            "version": VERSION,
-            "n": self.n,
-            "names": self.names,
-            "constant": self.constant,
-        }
-        fields = "".join(f'  "{key}": {json.dumps(value)},\n' for key, value in header.items())
-        terms = ",".join(
-            "\n    " + json.dumps({"edge": edge, "coefficient": self._terms[edge]})
-            for edge in sorted(self._terms, key=lambda edge: (len(edge), edge))
-        )
-        Path(path).write_text(f'{{\n{fields}  "terms": [{terms}\n  ]\n}}\n', encoding="utf-8")
+        """Write the model as JSON, which `load` reads back exactly, but for the `posterior`."""
+        Path(path).write_text(model_text(self), encoding="utf-8")
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "WalshModel":
         """Read a model that `save` wrote."""
         try:
-            stored = _checked_format(json.loads(Path(path).read_bytes()))
-            terms = {tuple(term["edge"]): term["coefficient"] for term in stored["terms"]}
-            if len(terms) < len(stored["terms"]):
-                raise ValueError("it lists an edge twice")
-            return cls(stored["n"], terms, stored["constant"], names=stored.get("names"))
+            return cls(**model_arguments(Path(path).read_bytes()))
         except json.JSONDecodeError as error:
             raise ValueError(f"cannot load {path}: it is not valid JSON ({error})") from None
         except KeyError as error:
             raise ValueError(f"cannot load {path}: the field {error} is missing") from None
-        except (TypeError, ValueError, RecursionError) as error:
+        except (TypeError, ValueError, OverflowError, RecursionError) as error:
             raise ValueError(f"cannot load {path}: {error}") from None
 
     def __neg__(self) -> "WalshModel":
         """The model of -f, whose maximum is this one's minimum."""
         terms = {edge: -coefficient for edge, coefficient in self._terms.items()}
-        return WalshModel(self.n, terms, 0.0 - self.constant, names=self.names)
+        tables = {edge: -table for edge, table in self.tables.items()}
+        dense = None if self.dense is None else -self.dense
+        model = WalshModel(self.space, terms, 0.0 - self._constant, tables=tables, dense=dense)
+        model.posterior = self.posterior
+        return model
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, WalshModel):
             return NotImplemented
-        mine = (self.n, self.constant, self.names, self._terms)
-        return mine == (other.n, other.constant, other.names, other._terms)
+        mine = (self.space, self._constant, self._terms, self.dense, self.tables.keys())
+        theirs = (other.space, other._constant, other._terms, other.dense, other.tables.keys())
+        same = (np.array_equal(table, other.tables[edge]) for edge, table in self.tables.items())
+        return mine == theirs and all(same)
 
     def __repr__(self) -> str:
-        order = max(map(len, self._terms), default=0)
+        order = max(map(len, self.terms), default=0)
         return (
-            f"<WalshModel n={self.n}, terms={len(self._terms)}, order={order}, "
+            f"<WalshModel n={self.n}, terms={len(self.terms)}, order={order}, "
             f"constant={self.constant:g}>"
         )
 
-    def _checked_points(self, X: ArrayLike) -> Bits:
-        points = np.asarray(X)
-        if points.ndim not in (1, 2) or points.shape[-1] != self.n:
-            raise ValueError(
-                f"X must be a point of {self.n} bits, or one such point a row, "
-                f"but its shape is {points.shape}"
-            )
-        if points.dtype != np.uint8 or points.max(initial=0) > 1:
-            strays = points[(points != 0) & (points != 1)]
-            if len(strays):
-                raise ValueError(f"X must hold only 0 and 1, not {strays.tolist()[0]!r}")
-        # One memory layout, so that one compiled loop serves every caller.
-        return np.array(points, dtype=np.uint8, order="C", copy=not points.flags.writeable or None)
-
-
-def _checked_format(stored: object) -> dict[str, Any]:
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise ValueError(f'it is not a saved model, which has "format": "{FORMAT}"')
-    check_version(whole_number('"version"', stored["version"]), VERSION)
-    terms = stored["terms"]
-    if not isinstance(terms, list) or not all(isinstance(term, dict) for term in terms):
-        raise ValueError('"terms" must be a list of objects with an "edge" and a "coefficient"')
-    return stored
+    def _read(self, X: Any) -> tuple[Points, bool]:
+        """X as rows of level numbers, and whether it is one point and not a collection of one."""
+        points = self.space.encode(X)
+        if isinstance(X, list | tuple) and len(points) == 1:
+            nested = Mapping | list | tuple | np.ndarray
+            return points, not isinstance(X[0], nested if self.space.named else nested | str)
+        return points, len(points) == 1 and getattr(X, "ndim", 1) < 2

@@ -9,6 +9,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from eda.arrays import Edge, Floats, Indices
+from eda.space.space import Space
 
 
 class Terms(dict[Edge, float]):
@@ -60,7 +61,28 @@ def checked_number(value: float, what: str) -> float:
     return float(value)
 
 
-def tidy(terms: Mapping[Edge, float], n: int) -> dict[Edge, float]:
+def checked_terms(
+    terms: Mapping[Edge, float] | None, more: Mapping[Edge, float], space: Space
+) -> tuple[Terms, FlatTerms, float]:
+    """The sum of two sets of terms in both forms, and apart from them that of the empty edge."""
+    terms = {} if terms is None else terms
+    if not isinstance(terms, Mapping):
+        raise TypeError("terms must map edges to coefficients, as in {(0, 4): -1.0}")
+    if more:
+        terms = {**terms, **{edge: terms.get(edge, 0.0) + value for edge, value in more.items()}}
+    constant = 0.0
+    while (flat := _flatten(terms, space.n)) is None:
+        terms = _tidy(terms, space.n)
+        constant += terms.pop((), 0.0)
+    if not space.binary and len(others := flat.members[space.sizes[flat.members] != 2]):
+        raise ValueError(
+            f"a term's variables have two levels, and {space.labels[others[0]]} has "
+            f"{space.sizes[others[0]]}; give its edges as `tables`"
+        )
+    return Terms(zip(terms, flat.coefficients.tolist(), strict=True)), flat, constant
+
+
+def _tidy(terms: Mapping[Edge, float], n: int) -> dict[Edge, float]:
     """Check every term and sort its edge. Spellings of the same edge add up."""
     tidied: dict[Edge, float] = {}
     for spelling, coefficient in terms.items():
@@ -70,8 +92,8 @@ def tidy(terms: Mapping[Edge, float], n: int) -> dict[Edge, float]:
     return tidied
 
 
-def flatten(terms: Mapping[Edge, float], n: int) -> FlatTerms | None:
-    """The flat arrays, or None if the terms need `tidy` first, which is ten times slower."""
+def _flatten(terms: Mapping[Edge, float], n: int) -> FlatTerms | None:
+    """The flat arrays, or None if the terms need `_tidy` first, which is ten times slower."""
     if set(map(type, terms)) - {tuple} or set(map(type, terms.values())) - {float, np.float64}:
         return None
     variables = list(chain.from_iterable(terms))

@@ -1,0 +1,86 @@
+"""The file of a saved model. docs/formats.md describes it."""
+
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from eda.arrays import Edge
+from eda.checks import check_version, whole_number
+from eda.space.space import Space
+from eda.walsh.dense import Dense
+
+if TYPE_CHECKING:
+    from eda.walsh.model import WalshModel
+
+FORMAT = "walsh-eda model"
+"""What a saved model calls itself."""
+
+VERSION = 2
+"""The newest version of that format. Version 1 is written wherever it can hold the model."""
+
+
+def model_text(model: "WalshModel") -> str:
+    """A model as JSON, with one variable, term, table or point a line."""
+    space, explicit, dense = model.space, model.explicit, model.dense
+    version = VERSION if space.named or dense is not None else 1
+    fields = {"format": FORMAT, "version": version, **space.to_json()}
+    fields["constant"] = explicit.constant
+    fields["terms"] = [
+        {"edge": edge, "coefficient": explicit.terms[edge]}
+        for edge in _in_order(explicit.terms.keys() - model.tables.keys())
+    ]
+    if model.tables:
+        fields["tables"] = [
+            {"edge": edge, "values": model.tables[edge].tolist()}
+            for edge in _in_order(model.tables)
+        ]
+    if dense is not None:
+        fields["rates"] = dense.rates.tolist()
+        rows = zip(dense.points.tolist(), dense.weights.tolist(), strict=True)
+        fields["dense"] = [{"point": point, "weight": weight} for point, weight in rows]
+    return "{\n" + ",\n".join(_field(*field) for field in fields.items()) + "\n}\n"
+
+
+def model_arguments(text: bytes) -> dict[str, Any]:
+    """What a saved model's text gives to the constructor."""
+    stored = json.loads(text)
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise ValueError(f'it is not a saved model, which has "format": "{FORMAT}"')
+    check_version(whole_number('"version"', stored["version"]), VERSION)
+    space = Space.from_json(stored) if "variables" in stored else None
+    space = space or Space.of(stored["n"], stored.get("names"))
+    arguments = {"n": space, "constant": stored["constant"]}
+    arguments["terms"] = _by_edge(stored, "terms", "coefficient")
+    if "tables" in stored:
+        arguments["tables"] = _by_edge(stored, "tables", "values")
+    if "dense" in stored:
+        rows = _rows(stored, "dense", "point", "weight")
+        points, weights = [point for point, _ in rows], [weight for _, weight in rows]
+        arguments["dense"] = Dense(space, points, weights, stored["rates"])
+    return arguments
+
+
+def _in_order(edges: Iterable[Edge]) -> list[Edge]:
+    return sorted(edges, key=lambda edge: (len(edge), edge))
+
+
+def _field(key: str, value: Any) -> str:
+    if key not in ("variables", "terms", "tables", "dense"):
+        return f'  "{key}": {json.dumps(value)}'
+    rows = ",".join(f"\n    {json.dumps(row)}" for row in value)
+    return f'  "{key}": [{rows}\n  ]'
+
+
+def _rows(stored: dict[str, Any], field: str, key: str, value: str) -> list[tuple[Any, Any]]:
+    rows = stored[field]
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        raise ValueError(f'"{field}" must be a list of objects with "{key}" and "{value}"')
+    return [(row[key], row[value]) for row in rows]
+
+
+def _by_edge(stored: dict[str, Any], field: str, value: str) -> dict[Edge, Any]:
+    rows = _rows(stored, field, "edge", value)
+    entries = {tuple(edge): entry for edge, entry in rows}
+    if len(entries) < len(rows):
+        raise ValueError("it lists an edge twice")
+    return entries
