@@ -123,7 +123,7 @@ class WalshModel:
         from eda.walsh.summing import sum_terms  # numba loads only when it is needed
 
         rows = points.reshape(-1, self.n)
-        # One type and layout, so that one compiled loop serves all. It reads only two-level columns.
+        # One type and layout, so one compiled loop serves all. It reads only two-level columns.
         bits = np.array(rows, dtype=np.uint8, order="C", copy=not rows.flags.writeable or None)
         values = sum_terms(*self._flat, bits) + self._constant
         for edge, table in self.tables.items():

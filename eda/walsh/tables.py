@@ -34,9 +34,7 @@ def centred(
             floors[within] = floors.get(within, 0.0) + floor
     kept = {edge: part for edge, part in parts.items() if np.abs(part).max() > floors[edge]}
     terms = {edge: float(kept.pop(edge)) for edge in list(kept) if not kept[edge].ndim}
-    for table in kept.values():
-        table.flags.writeable = False
-    return terms, kept
+    return terms, {edge: _recentred(edge, table) for edge, table in kept.items()}
 
 
 def term_table(order: int, coefficient: float) -> Floats:
@@ -66,6 +64,13 @@ def _split(edge: Edge, table: Floats, floor: float, axis: int = 0) -> Iterator[t
             yield from _split(edge[:axis] + edge[axis + 1 :], mean, floor, axis)
             table = table - np.expand_dims(mean, axis)
         yield from _split(edge, table, floor, axis + 1)
+
+
+def _recentred(edge: Edge, table: Floats) -> Floats:
+    """A part without the rounding errors that the removal of larger parts left in its means."""
+    *_, (_, table) = _split(edge, table, ROUNDING * float(np.abs(table).max()))
+    table.flags.writeable = False
+    return table
 
 
 def _checked(spelling: Edge, given: ArrayLike, space: Space) -> tuple[Edge, Floats]:

@@ -42,11 +42,11 @@ def test_predict_takes_bits_of_any_type_and_layout(dtype):
     [
         ([1, 0], "3 bits"),
         ([[[1, 0, 1]]], "shape"),
-        ([1, -1, 1], "not -1"),
-        ([0.5, 0, 1], "not 0.5"),
-        ([256, 0, 1], "not 256"),
-        (np.array([2, 0, 1], dtype=np.uint8), "not 2"),
-        ([np.nan, 0, 1], "not nan"),
+        ([1, -1, 1], "holds -1"),
+        ([0.5, 0, 1], "holds 0.5"),
+        ([256, 0, 1], "holds 256"),
+        (np.array([2, 0, 1], dtype=np.uint8), "holds 2"),
+        ([np.nan, 0, 1], "holds nan"),
     ],
 )
 def test_predict_refuses_what_is_not_bits(points, cause):
@@ -136,7 +136,7 @@ def test_a_model_resaved_by_an_editor_loads(encoding, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "version 2.*upgrade"),
+        ({"version": 3}, "version 3.*upgrade"),
         ({"version": "1"}, "whole number"),
         ({"n": 10**12}, "past the limit"),
         ({"format": "other"}, "not a saved model"),
