@@ -83,7 +83,7 @@ def save(
         WalshModel(model.n, model.terms, model.constant, names=names).save(out)
         click.echo(f"Saved the model in {out}", err=True)
     if plot is not None:
-        from runners.plots.hypergraph import hypergraph_figure
+        from eda.plots.hypergraph import hypergraph_figure
 
         save_figure(hypergraph_figure(model, names=names, title=title), plot)
 

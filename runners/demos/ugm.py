@@ -14,7 +14,7 @@ from eda.pairwise.estimators import PairwiseCRF, PairwiseMRF
 from eda.pairwise.exact import Elimination
 from eda.pairwise.network import check_size
 from eda.pairwise.synthetic import SyntheticCRF, generate_crf
-from runners.plots.marks import FALSE, FOUND, INK, MISSED
+from eda.plots.marks import FALSE, FOUND, INK, MISSED
 
 Pairs = list[tuple[int, int]]
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from eda.plots.marks import INK, NEGATIVE, POSITIVE
 from eda.walsh.subset import Probe
-from runners.plots.marks import INK, NEGATIVE, POSITIVE
 
 COLOURS = {"yes": POSITIVE.colour, "partial": NEGATIVE.colour, "no": "#aab3bb"}
 """The colour of each status in Table I."""

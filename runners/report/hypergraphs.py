@@ -8,10 +8,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from eda.arrays import Edge
+from eda.plots.hypergraph import draw_hypergraph, layout
+from eda.plots.marks import FALSE, FOUND, MARGIN, MISSED
 from eda.walsh.model import WalshModel
 from runners.experiments.records import Run
-from runners.plots.hypergraph import draw_hypergraph, layout
-from runners.plots.marks import FALSE, FOUND, MARGIN, MISSED
 from runners.report.style import WIDTH, Look, wrapped
 
 LARGE = 100

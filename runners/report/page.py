@@ -1,16 +1,14 @@
 """report.html, which needs no other file, and a PDF of each of its figures."""
 
-import warnings
 from base64 import b64encode
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
-import matplotlib.style
 from matplotlib.figure import Figure
 
+from eda.plots.style import page_style, template
 from runners.experiments import tables
 from runners.experiments.records import Run, slug
 from runners.experiments.summary import Summary, grouped
@@ -56,8 +54,7 @@ def write_page(folder: Path, runs: Sequence[Run], summaries: Sequence[Summary]) 
         for old in folder.glob(f"figures/{kind}-*{'[0-9a-f]' * 8}.pdf"):
             old.unlink()
     looks = style.looks(run.learner for run in runs)
-    with matplotlib.style.context(["default", style.RC]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show any script
+    with page_style():
         problems = [
             _problem_section(folder, own, summaries, looks)
             for own in grouped(runs, lambda run: run.problem).values()
@@ -66,14 +63,7 @@ def write_page(folder: Path, runs: Sequence[Run], summaries: Sequence[Summary]) 
             _family_section(folder, own, summaries, looks)
             for own in grouped(runs, lambda run: run.family).values()
         ]
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = environment.get_template("page.html.jinja").render(
+    page = template("runners.report", "page.html.jinja").render(
         title=folder.resolve().name,
         runs=runs,
         settings=runs[0].settings,

@@ -12,7 +12,6 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from runners.experiments.folder import learner_order
 from runners.experiments.references import REFERENCES
-from runners.plots.marks import INK
 
 WIDTH = 10.0
 """Of every figure, in inches."""
@@ -27,28 +26,6 @@ MARKERS = "osD^vP<X>p*"
 
 REFERENCE_GREYS = dict(zip(REFERENCES, cycle(("#a3abb3", "#66717c", "#1d252c"))))
 REFERENCE_DASHES = dict(zip(REFERENCES, cycle(("dotted", "dashed", "dashdot"))))
-
-RC = {
-    "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
-    "text.parse_math": False,  # a $ in a user's label is a dollar
-    "text.color": INK,
-    "axes.edgecolor": "#8a949e",
-    "axes.labelcolor": INK,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#e8ebee",
-    "xtick.color": "#56616c",
-    "ytick.color": "#56616c",
-    "lines.linewidth": 1.6,
-    "lines.markersize": 5,
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
-    "svg.hashsalt": "walsh-eda",  # the same runs give the same page
-}
 
 LONGEST_LINE = 44
 """Of a label in a figure, in characters."""

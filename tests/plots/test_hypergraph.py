@@ -8,8 +8,8 @@ from scipy.spatial.distance import pdist
 
 import problems
 from eda import WalshModel
-from runners.plots.hypergraph import hypergraph_figure, layout
-from runners.plots.marks import NODE_RADIUS
+from eda.plots.hypergraph import hypergraph_figure, layout
+from eda.plots.marks import NODE_RADIUS
 
 
 def drawn(model, **options):
