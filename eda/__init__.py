@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from eda.search.protocol import Context as Context
     from eda.search.protocol import Learner as Learner
     from eda.search.protocol import Structure as Structure
+    from eda.space.constraints import at_least as at_least
+    from eda.space.constraints import at_most as at_most
+    from eda.space.constraints import exactly as exactly
+    from eda.space.constraints import max_changes as max_changes
     from eda.walsh.model import WalshModel as WalshModel
 
 # Names load on first use, so that `import eda` pays for neither numba nor scikit-learn.
@@ -39,9 +43,13 @@ _HOMES = {
     "Structure": "eda.search.protocol",
     "WalshModel": "eda.walsh.model",
     "anneal": "eda.sampling.anneal",
+    "at_least": "eda.space.constraints",
+    "at_most": "eda.space.constraints",
+    "exactly": "eda.space.constraints",
     "fit_table": "eda.learners.statistical.table",
     "group_l1_path": "eda.group_l1.any_loss",
     "learn_structure": "eda.api",
+    "max_changes": "eda.space.constraints",
     "maximize": "eda.api",
     "minimize": "eda.api",
     "minimize_group_l1": "eda.group_l1.any_loss",

@@ -9,6 +9,9 @@ MAX_LEVELS = 5_000
 MAX_TOTAL_LEVELS = 2_000_000
 """The most levels of all variables together."""
 
+MAX_CONSTRAINT_CELLS = 2**25
+"""The most inequalities times levels of all variables, which are kept as one matrix."""
+
 MAX_SUBSET = 20
 """The most variables in one subset Walsh transform, which takes 2^k evaluations a sample."""
 

@@ -1,0 +1,195 @@
+"""The constraints that users declare, and what they mean on a space."""
+
+import math
+import reprlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from eda import checks
+from eda.arrays import Floats, Points
+from eda.space.levels import text
+from eda.space.space import Space
+
+Test = Callable[[Any], object]
+"""A cheap function of the user's form of a point, which is true where it is feasible."""
+
+Variables = Iterable[str | int] | str | int
+Weights = Iterable[float] | Mapping[Any, float | Mapping[Any, float]]
+
+
+@dataclass(frozen=True, repr=False)
+class Bound:
+    """A bound on a sum with one term for each variable."""
+
+    kind: Literal["at_most", "at_least", "exactly", "max_changes"]
+    total: float
+    of: tuple[str | int, ...] | None = None
+    weights: tuple[Any, ...] | dict[Any, Any] | None = None
+
+    def __repr__(self) -> str:
+        words = [f"{self.total:.15g}"]
+        for name, given in (("of", self.of), ("weights", self.weights)):
+            if given is not None:
+                shown = given if isinstance(given, dict) else list(given)
+                words.append(f"{name}={reprlib.repr(shown)}")
+        return f"{self.kind}({', '.join(words)})"
+
+    @property
+    def signs(self) -> tuple[int, ...]:
+        """The constraint is sign · sum <= sign · total for each of these."""
+        return {"at_least": (-1,), "exactly": (1, -1)}.get(self.kind, (1,))
+
+    def loads(self, space: Space, baseline: Points | None) -> Floats:
+        """What each level of each variable adds to the sum."""
+        loads = np.zeros(space.offsets[-1])
+        try:
+            for i, weight in self._weighted(space):
+                own = loads[space.offsets[i] : space.offsets[i + 1]]
+                if self.kind != "max_changes":
+                    own[:] = _level_weights(space, i, weight)
+                elif baseline is not None:
+                    own[:] = np.arange(len(own)) != baseline[i]
+                else:
+                    raise ValueError("it counts changes from the baseline, so give a baseline")
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"{self}: {error}") from None
+        return loads
+
+    def _weighted(self, space: Space) -> Iterable[tuple[int, Any]]:
+        """The variables in the sum, each with its weight."""
+        variables = None if self.of is None else _numbers(space, self.of)
+        if isinstance(self.weights, dict):
+            weights = dict(zip(_numbers(space, self.weights), self.weights.values(), strict=True))
+            if missing := [space.labels[i] for i in variables or () if i not in weights]:
+                raise ValueError(f"there is no weight for {missing[0]!r}")
+            return weights.items() if variables is None else [(i, weights[i]) for i in variables]
+        if variables is None:
+            every = self.kind == "max_changes" or len(self.weights or ()) == space.n
+            variables = np.flatnonzero(every | (space.sizes == 2)).tolist()
+            if not variables:
+                raise ValueError("it counts two-level variables that are on, and there are none")
+        if self.weights is None:
+            return [(i, 1.0) for i in variables]
+        if len(self.weights) != len(variables):
+            raise ValueError(
+                f"there are {len(self.weights)} weights for {len(variables)} variables"
+            )
+        return zip(variables, self.weights, strict=True)
+
+
+Constraint = Bound | Test
+
+
+def at_most(total: float, of: Variables | None = None, weights: Weights | None = None) -> Bound:
+    """At most so many two-level variables are on, among all or among those in `of`.
+
+    With `weights`, a list or a dict by name, the bound is on the sum of their weights. A variable
+    of any number of levels may have a dict of weights by level, in which those left out weigh 0.
+    """
+    return _bound("at_most", total, of, weights)
+
+
+def at_least(total: float, of: Variables | None = None, weights: Weights | None = None) -> Bound:
+    """At least so many two-level variables are on. `of` and `weights` are as in `at_most`."""
+    return _bound("at_least", total, of, weights)
+
+
+def exactly(total: float, of: Variables | None = None, weights: Weights | None = None) -> Bound:
+    """Exactly so many two-level variables are on. `of` and `weights` are as in `at_most`."""
+    return _bound("exactly", total, of, weights)
+
+
+def max_changes(count: int, of: Variables | None = None) -> Bound:
+    """At most so many variables differ from the baseline, among all or among those in `of`."""
+    return _bound("max_changes", checks.whole_number("max_changes", count, least=0), of, None)
+
+
+def checked_constraints(given: object) -> tuple[Constraint, ...]:
+    """None, one constraint or a list of them, as a tuple."""
+    if given is None:
+        return ()
+    several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    constraints: tuple[Any, ...] = tuple(given) if several else (given,)  # type: ignore[arg-type]
+    for constraint in constraints:
+        if constraint in (at_most, at_least, exactly, max_changes):
+            raise TypeError(f"{constraint.__name__} needs a number, as in {constraint.__name__}(3)")
+        if not isinstance(constraint, Bound) and not callable(constraint):
+            raise TypeError(
+                "a constraint is eda.at_most, at_least, exactly or max_changes, or a function that "
+                f"is true where a point is feasible, not {reprlib.repr(constraint)}"
+            )
+    return constraints
+
+
+def describe(constraint: Constraint) -> str:
+    """A constraint as messages name it."""
+    if isinstance(constraint, Bound):
+        return repr(constraint)
+    code = getattr(constraint, "__code__", None)
+    if code and code.co_name == "<lambda>":
+        return f"the lambda on line {code.co_firstlineno}"
+    return f"the test {getattr(constraint, '__name__', type(constraint).__name__)}"
+
+
+def passes(test: Test, space: Space, point: Points) -> bool:
+    """Put a point to a user's test, which gets a copy of its own."""
+    try:
+        answer = test(space.decode(point))
+        if isinstance(answer, float) and answer not in (0, 1):  # as for SciPy; which sign is meant?
+            raise TypeError(f"a constraint must return True or False, not {answer}")
+        return bool(answer)
+    except Exception as error:
+        error.add_note(f"in the constraint that is {describe(test)}, at {space.show(point)}")
+        raise
+
+
+def _bound(kind: Any, total: float, of: Variables | None, weights: Any) -> Bound:
+    if hasattr(weights, "keys"):  # a dict, or a column of a data frame
+        named = isinstance(weights, Mapping) or any(isinstance(key, str) for key in weights.index)
+        weights = dict(weights) if named else tuple(weights)
+    elif isinstance(weights, Iterable) and not isinstance(weights, str):
+        weights = tuple(weights.tolist() if isinstance(weights, np.ndarray) else weights)
+    elif weights is not None:
+        raise TypeError(f"the weights of {kind} must be a list or a dict, not {weights!r}")
+    if of is not None:
+        of = [of] if isinstance(of, str) or not isinstance(of, Iterable) else of
+        of = tuple(one.item() if isinstance(one, np.generic) else one for one in of)
+    return Bound(kind, _finite(total, f"the bound of {kind}"), of, weights)
+
+
+def _numbers(space: Space, variables: Iterable[object]) -> list[int]:
+    numbers: dict[int, None] = {}
+    for i in map(space.index, variables):
+        if i in numbers:
+            raise ValueError(f"it names {space.labels[i]!r} twice")
+        numbers[i] = None
+    return list(numbers)
+
+
+def _level_weights(space: Space, i: int, weight: object) -> list[float]:
+    what, size = f"the weight of {space.labels[i]!r}", len(space.levels[i])
+    weights = [0.0] * size
+    if isinstance(weight, Mapping):
+        for level, own in weight.items():
+            weights[space.number(i, level, "it")] = _finite(own, what)
+    elif size == 2:
+        weights[1] = _finite(weight, what)
+    elif _finite(weight, what):
+        example = {space.labels[i]: {text(space.levels[i][-1]): 1}}
+        raise ValueError(
+            f"{space.labels[i]!r} has {size} level{'s' * (size > 1)}, so it is neither on nor off; "
+            f"weigh its levels, as in weights={example}"
+        )
+    return weights
+
+
+def _finite(number: object, what: str) -> float:
+    if not isinstance(number, Real | np.bool_):
+        raise TypeError(f"{what} must be a number, not {reprlib.repr(number)}")
+    if not math.isfinite(number):
+        raise ValueError(f"{what} must be finite, not {number}")
+    return float(number)

@@ -1,0 +1,214 @@
+"""A Metropolis walk that stays within linear constraints, by changes and their repairs.
+
+With no tables to score points it draws feasible points. With tables and cooling it anneals.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eda.arrays import Flags, Floats, Indices
+from eda.compiled import compiled
+from eda.space.linear import Rows, Wide
+
+MAX_REPAIRS = 12
+"""The most changes that follow a move to bring it back within the constraints."""
+
+REPAIR_CHOICES = 16
+"""A repair is the best of at most so many random changes that ease a broken row."""
+
+PROBES_PER_MEMBER = 4
+"""Random probes miss a row's only useful variable with probability exp(-this)."""
+
+MOVES_PER_ROUND = 16
+"""A walk ends after a whole round. Ending on the work alone would favour the dear moves."""
+
+
+class Tables(NamedTuple):
+    """A sum of tables. Table t adds cells[origins[t] + Σ stride · x_i over its variables]."""
+
+    origins: Indices
+    cells: Floats
+    bounds: Indices
+    members: Indices
+    """Table t is on the variables members[bounds[t] : bounds[t + 1]]."""
+    slot_starts: Indices
+    slot_tables: Indices
+    slot_strides: Indices
+    """Variable i has its tables and its strides in the slots from slot_starts[i] on."""
+
+
+def no_tables(n: int) -> Tables:
+    """The sum that is 0 everywhere."""
+    none, starts = np.zeros(0, dtype=np.int64), np.zeros(n + 1, dtype=np.int64)
+    return Tables(none, np.zeros(0), starts[:1], none, starts, none, none)
+
+
+@compiled
+def walk(
+    rows: Rows,
+    tables: Tables,
+    points: Wide,
+    fixed: Flags,
+    temperatures: Floats,
+    work: int,
+    most_moves: int,
+    most_repairs: int,
+    rng: np.random.Generator,
+) -> Wide:
+    """Move each point in place, and return the best point that each has passed.
+
+    A point takes about `work` steps of arithmetic, shared among the temperatures, or stops at
+    `most_moves`. One that starts outside the constraints is inside after its first move. The steps
+    are closures because numba counts references to every array passed in a call.
+    """
+    offsets, loads, limits, units, row_starts, own_rows, member_starts, row_members = rows
+    origins, cells, bounds, members, slot_starts, slot_tables, slot_strides = tables
+    n, best_points = len(fixed), points.copy()
+    x, at, totals = np.zeros(n, np.int64), origins.copy(), np.zeros(len(limits))
+    changed, before, held = np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n, np.bool_)
+    suspects, suspected = np.zeros(len(limits), np.int64), np.zeros(len(limits), np.bool_)
+    counts = np.zeros(3, np.int64)
+    changes, open_rows, spent = 0, 1, 2  # places in `counts`, since closures cannot assign
+
+    def draw(count: int) -> int:
+        return int(rng.random() * count)
+
+    def other_level(i: int) -> int:
+        size = offsets[i + 1] - offsets[i]
+        return 1 - int(x[i]) if size == 2 else int((x[i] + 1 + draw(size - 1)) % size)
+
+    def shift_loads(i: int, level: int) -> None:
+        for place in range(row_starts[i], row_starts[i + 1]):
+            row = own_rows[place]
+            totals[row] += loads[row, offsets[i] + level] - loads[row, offsets[i] + x[i]]
+            if totals[row] > limits[row] and not suspected[row]:
+                suspects[counts[open_rows]], suspected[row] = row, True
+                counts[open_rows] += 1
+        x[i] = level
+
+    def change(i: int, level: int) -> None:
+        if not held[i] and level != x[i]:
+            changed[counts[changes]], before[counts[changes]], held[i] = i, x[i], True
+            counts[changes] += 1
+            shift_loads(i, level)
+
+    def shift_cells(direction: int) -> float:
+        """Apply the changes to the tables, or take them back, and return the gain."""
+        gain = 0.0
+        for k in range(counts[changes]):
+            i = changed[k]
+            step = direction * (x[i] - before[k])
+            for slot in range(slot_starts[i], slot_starts[i + 1]):
+                table = slot_tables[slot]
+                gain -= cells[at[table]]
+                at[table] += step * slot_strides[slot]
+                gain += cells[at[table]]
+            counts[spent] += slot_starts[i + 1] - slot_starts[i]
+        return gain
+
+    def propose() -> None:
+        """Change one variable, swap the levels of two, or change all of a table's."""
+        i, j, kind = draw(n), draw(n), draw(4)
+        level = other_level(i)
+        if kind == 0:
+            for _ in range(n):
+                if x[j] != x[i]:
+                    break
+                j = draw(n)
+                counts[spent] += 1
+            alike = offsets[i + 1] - offsets[i] == offsets[j + 1] - offsets[j]
+            level = x[j] if alike else level
+            change(j, x[i] if alike else other_level(j))
+        elif kind == 1:
+            first = end = 0
+            if slot_starts[i + 1] > slot_starts[i]:
+                table = slot_tables[slot_starts[i] + draw(slot_starts[i + 1] - slot_starts[i])]
+                first, end = bounds[table], bounds[table + 1]
+            for place in range(first, end):
+                change(members[place], other_level(members[place]))
+            if end - first < 2:
+                change(j, other_level(j))
+        change(i, level)
+
+    def ease(row: int) -> bool:
+        """Make a change that lowers this row's sum, and the excess of all rows most."""
+        first, count = member_starts[row], member_starts[row + 1] - member_starts[row]
+        chosen, chosen_level, least, choices = -1, 0, np.inf, 1 + draw(REPAIR_CHOICES)
+        for _ in range(PROBES_PER_MEMBER * count):
+            counts[spent] += 1
+            i = row_members[first + draw(count)]
+            level = other_level(i)
+            old, new = offsets[i] + x[i], offsets[i] + level
+            if held[i] or loads[row, new] >= loads[row, old]:
+                continue
+            rise, left = 0.0, 0.0
+            for place in range(row_starts[i], row_starts[i + 1]):
+                other = own_rows[place]
+                excess = totals[other] - limits[other]
+                after = max(excess + loads[other, new] - loads[other, old], 0.0)
+                rise += (after - max(excess, 0.0)) / units[other]
+                left += after
+            if rise < least or left == 0:
+                chosen, chosen_level, least = i, level, rise
+            choices -= 1
+            if left == 0 or choices == 0:
+                break
+        if chosen >= 0:
+            change(chosen, chosen_level)
+        return chosen >= 0
+
+    def repair() -> bool:
+        allowed = counts[changes] + most_repairs
+        while counts[open_rows]:
+            row = suspects[counts[open_rows] - 1]
+            if totals[row] <= limits[row]:
+                suspected[row] = False
+                counts[open_rows] -= 1
+            elif counts[changes] == allowed or not ease(row):
+                return False
+        return True
+
+    for k in range(len(points)):
+        for table in range(len(at)):
+            at[table] = origins[table]
+        for i in range(n):
+            x[i], held[i] = points[k, i], fixed[i]
+            for slot in range(slot_starts[i], slot_starts[i + 1]):
+                at[slot_tables[slot]] += slot_strides[slot] * x[i]
+        for row in range(len(limits)):
+            totals[row], suspects[row], suspected[row] = 0.0, row, True
+            for i in range(n):
+                totals[row] += loads[row, offsets[i] + x[i]]
+        counts[open_rows], counts[spent] = len(limits), 0
+        value, best, tries, moves = 0.0, 0.0, 0, 0
+        while moves < most_moves and (counts[spent] < work or tries % MOVES_PER_ROUND):
+            stage = min(counts[spent] * len(temperatures) // work, len(temperatures) - 1)
+            tries += 1
+            counts[changes] = 0
+            propose()
+            taken = repair() and counts[changes] > 0
+            if taken:
+                gain = shift_cells(1)
+                taken = gain >= 0 or gain > temperatures[stage] * np.log(1 - rng.random())
+                if not taken:
+                    shift_cells(-1)
+                else:
+                    if gain < 0 and value >= best:  # the best is copied only on leaving it
+                        best = value
+                        for i in range(n):
+                            best_points[k, i] = x[i]
+                        for place in range(counts[changes]):
+                            best_points[k, changed[place]] = before[place]
+                    value += gain
+                    moves += 1
+            for place in range(counts[changes]):
+                held[changed[place]] = False
+                if not taken:
+                    shift_loads(changed[place], before[place])
+            counts[spent] += 1 + counts[changes]
+        for i in range(n):
+            points[k, i] = x[i]
+            if value >= best:
+                best_points[k, i] = x[i]
+    return best_points
