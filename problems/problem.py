@@ -1,19 +1,22 @@
 """The one type that every source of problems returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from eda.arrays import Indices
+from eda.space.constraints import Constraint
+from eda.space.space import Point, Space
 from eda.walsh.model import WalshModel
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A function of n bits, with what is known about it. An optimiser gets only the function."""
+    """A function of n variables, with what is known about it. An optimiser sees only values."""
 
     name: str
     n: int
-    function: Callable[[Indices], float]
+    function: Callable[[Any], float]
     minimize: bool = False
     optimum: float | None = None
     """The best value, where it is known."""
@@ -28,9 +31,21 @@ class Problem:
     """Counts the hard constraints that a point breaks, in a problem that has any."""
     notes: tuple[str, ...] = ()
     """What a user should know about how a file was read."""
+    space: Space | None = None
+    """The variables' levels, in a problem whose function takes a dict. Otherwise it takes bits."""
+    baseline: Mapping[str, Any] | Sequence[int] | None = None
+    """The setting in use, which others are compared with."""
+    constraints: tuple[Constraint, ...] = ()
+    candidates: Any = None
+    """The only points that the function knows, where it does not know all."""
 
-    def __call__(self, x: Indices) -> float:
+    def __call__(self, x: Point) -> float:
         return self.function(x)
+
+    @property
+    def variables(self) -> Space:
+        """The space of any problem, to be given to `eda.maximize` in place of n."""
+        return self.space or Space.of(self.n, self.names)
 
     @property
     def target(self) -> float | None:
