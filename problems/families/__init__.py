@@ -8,15 +8,21 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from problems.families.chain import chain
 from problems.families.checkerboard import checkerboard
+from problems.families.contamination import contamination_control
 from problems.families.disguise import disguise
+from problems.families.facility_location import facility_location
 from problems.families.hiff import hiff
 from problems.families.ising import ising
+from problems.families.knapsack import knapsack
 from problems.families.leading_ones import leading_ones
 from problems.families.maxsat import maxsat
 from problems.families.nk import nk
 from problems.families.odd_zeros import odd_zeros
 from problems.families.ones import ones
+from problems.families.pest_control import pest_control
+from problems.families.sensor_choice import sensor_choice
 from problems.families.trap import trap
 from problems.problem import Problem
 from problems.specs import check_options, options_of
@@ -31,6 +37,12 @@ FAMILIES: dict[str, Callable[..., Problem]] = {
     "maxsat": maxsat,
     "hiff": hiff,
     "leading-ones": leading_ones,
+    "chain": chain,
+    "knapsack": knapsack,
+    "contamination-control": contamination_control,
+    "pest-control": pest_control,
+    "facility-location": facility_location,
+    "sensor-choice": sensor_choice,
 }
 
 INSTANCE_STREAM = 0x70726F62

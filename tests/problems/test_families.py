@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 
 import eda
 import problems
+from eda.space.feasible import FeasibleSet
 from problems.factors import Factor, FactorSum
 from problems.families import FAMILIES
+from problems.families.contamination import SupplyChain
+from problems.families.sensor_choice import NOISE_VARIANCE
 from problems.optimum import exact_maximum
 
 SMALL = [
@@ -33,13 +36,30 @@ SMALL = [
     "leading-ones:n=7",
 ]
 
+APPLIED = [
+    "chain:n=4,levels=3",
+    "chain:n=5,levels=2",
+    "knapsack:n=9",
+    "knapsack:n=4,capacity=0",
+    "facility-location:n=8,customers=20",
+    "contamination-control:n=6",
+    "pest-control:n=3",
+    "sensor-choice:n=7,k=3",
+]
+
+
+def feasible_values(problem):
+    space = problem.variables
+    points = FeasibleSet(space, problem.constraints).listed(space.size)
+    return points, np.array([problem(space.decode(point)) for point in points])
+
 
 def bits(text):
     return np.array(list(map(int, text)))
 
 
 def test_every_family_is_checked_here():
-    assert {spec.partition(":")[0] for spec in SMALL} == set(FAMILIES)
+    assert {spec.partition(":")[0] for spec in SMALL + APPLIED} == set(FAMILIES)
 
 
 @pytest.mark.parametrize("disguise", ["", ",shuffle", ",mask", ",shuffle,mask"])
@@ -66,6 +86,40 @@ def test_optimum_and_model_agree_with_enumeration(spec, disguise, all_values):
 )
 def test_values_by_definition(spec, point, value):
     assert problems.load(spec, n=len(point))(bits(point)) == value
+
+
+@pytest.mark.parametrize("disguise", ["", ",shuffle", ",mask", ",shuffle,mask"])
+@pytest.mark.parametrize("spec", APPLIED)
+def test_a_disguise_keeps_the_feasible_values_the_optimum_and_the_model(spec, disguise):
+    problem = pickle.loads(pickle.dumps(problems.load(spec + disguise, seed=3)))
+    points, values = feasible_values(problem)
+    assert sorted(values) == pytest.approx(sorted(feasible_values(problems.load(spec, seed=3))[1]))
+    if spec.startswith(("chain", "knapsack", "facility")):
+        assert problem.optimum == (values.min() if problem.minimize else values.max())
+    if spec.startswith(("chain", "knapsack")):
+        assert problem.true_model().at(points) == pytest.approx(values)
+
+
+def test_contamination_spreads_unless_it_is_paid_for():
+    chain = SupplyChain(np.array([0.0, 0.2]), np.full((3, 2), 0.08), np.full((3, 2), 0.5), 2.0)
+    # The first scenario's fractions are 0.08, 0.15 and 0.08, and the second's 0.26, 0.32 and 0.16.
+    assert chain(bits("001")) == 2 + (1 + 3) / 2
+
+
+def test_a_pesticide_gets_cheaper_with_use_and_keeps_stations_clean():
+    problem = problems.load("pest-control:n=10")
+    assert problem.space.levels[0] == ("none", "A", "B", "C", "D")
+    sprayed, left = (problem(dict.fromkeys(problem.space.names, each)) for each in ("A", "none"))
+    assert sprayed == pytest.approx(10 * (1 - 0.2), abs=0.15)
+    assert 8 < left < 9  # nothing is paid, and from the third station on nearly all are infested
+
+
+def test_sensors_explain_what_conditioning_takes_off_the_variance():
+    problem = problems.load("sensor-choice:n=5,k=2")
+    prior, read = problem.function.covariance, np.diag([1.0, 0, 0, 1, 0])
+    posterior = np.linalg.inv(np.linalg.inv(prior) + read / NOISE_VARIANCE)
+    assert problem(bits("10010")) == pytest.approx(np.trace(prior - posterior))
+    assert len(feasible_values(problem)[0]) == 10
 
 
 def test_the_papers_instances():
@@ -155,6 +209,9 @@ def test_specs_as_people_type_them():
         ("ising:n=50", {}, "49 or 64"),
         ("hiff:n=20", {}, "power of two"),
         ("maxsat:ratio=nan", {}, "ratio"),
+        ("sensor-choice:n=4", {}, "k must be from 1 to 4"),
+        ("knapsack:capacity=2", {}, "capacity must be from 0 to 1"),
+        ("chain:levels=1", {}, "levels must be from 2 to 26"),
         ("ones:n=0", {}, "from 1 to"),
         ("ones:n=99999999999", {}, "from 1 to"),
     ],
