@@ -4,7 +4,7 @@ import os
 import shlex
 import shutil
 import signal
-import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -26,11 +26,12 @@ class Program:
 
     The program reads one line such as `0110` from its input, and writes the value as the last
     line of its output. A string is split into words as a shell would; nothing is expanded.
+    On Windows a backslash is an ordinary character.
     """
 
     def __init__(self, command: str | Sequence[str | os.PathLike[str]]) -> None:
         try:
-            words = shlex.split(command) if isinstance(command, str) else list(map(str, command))
+            words = _split(command) if isinstance(command, str) else list(map(str, command))
         except ValueError as error:
             raise ValueError(f"cannot split the command {command!r}: {error}") from None
         if not words:
@@ -44,7 +45,7 @@ class Program:
         with TemporaryFile() as bits, TemporaryFile() as output, TemporaryFile() as errors:
             bits.write(f"{bit_string(x)}\n".encode())
             bits.seek(0)
-            status = subprocess.call(self.words, stdin=bits, stdout=output, stderr=errors)
+            status = _call(self.words, stdin=bits, stdout=output, stderr=errors)
             if status != 0:
                 raise self._failure(_ending(status), errors)
             if not (lines := _last_lines(output)):
@@ -63,6 +64,27 @@ class Program:
         tail = "\n".join(_last_lines(errors)[-SHOWN_LINES:])[-SHOWN_CHARACTERS:]
         said = f"; its error output ends with:\n{tail}" if tail else ""
         return EvaluationError(f"{shlex.join(self.words)} {cause}{said}")
+
+
+def _split(command: str) -> list[str]:
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""  # a backslash separates folders there
+    return list(words)
+
+
+def _call(words: list[str], **files: IO[bytes]) -> int:
+    """As `subprocess.call`, but nothing that the program started outlives a Ctrl-C or a kill."""
+    from eda.evaluation.guard import shared_guard
+
+    guard = shared_guard()
+    child = guard.start(words, {}, **files)
+    try:
+        return child.popen.wait()
+    except BaseException:
+        guard.kill(child)
+        raise
 
 
 def _not_runnable(name: str) -> OSError:

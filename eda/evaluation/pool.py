@@ -5,15 +5,16 @@ import os
 import sys
 import time
 from collections import deque
-from contextlib import ExitStack, suppress
+from contextlib import closing, suppress
 from multiprocessing.connection import wait
 from typing import NamedTuple
 
 import loky
 
 from eda.evaluation.backend import Backend, Ended, EvaluationError, J, R, values_first
+from eda.evaluation.guard import Guard, has_exited, wait_for_exit
 from eda.evaluation.shipping import Parcel, load_failure
-from eda.evaluation.worker import Worker
+from eda.evaluation.worker import GRACE_SECONDS, Worker
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 """Unless the user has set these, the cores are shared out, or every worker would take them all."""
@@ -41,6 +42,7 @@ class Pool(Backend[J, R]):
         self._timeout = timeout or math.inf
         threads = str(max(loky.cpu_count() // size, 1))
         self._environment = {name: os.environ.get(name, threads) for name in THREAD_VARIABLES}
+        self._guard: Guard | None = None
         self._workers: list[Worker] = []
         self._queue: deque[tuple[int, J]] = deque()
         self._busy: dict[Worker, Assignment] = {}
@@ -61,12 +63,16 @@ class Pool(Backend[J, R]):
         return []
 
     def close(self) -> None:
-        """End every worker, even if a second Ctrl-C comes meanwhile."""
-        with ExitStack() as cleanup:
-            while self._workers:
-                worker = self._workers.pop()
-                cleanup.callback(worker.kill)
+        """End every worker. After a second Ctrl-C meanwhile, the guard does it."""
+        if not self._guard:
+            return
+        with closing(self._guard):
+            idle = [worker for worker in self._workers if worker.idle]
+            for worker in idle:
                 worker.dismiss()
+            wait_for_exit((worker.child.process for worker in idle), GRACE_SECONDS)
+            self._discard(*self._workers)
+        self._guard = None
 
     def _dispatch(self) -> None:
         """Give the queued jobs to idle workers, and start any workers that are missing."""
@@ -80,14 +86,16 @@ class Pool(Backend[J, R]):
                 self._queue.popleft()
                 self._busy[worker] = Assignment(ticket, time.monotonic() + self._timeout)
         while self._queue and len(self._workers) < self._size:
-            self._workers.append(Worker(self._pickled, self._environment))
+            self._guard = self._guard or Guard()
+            self._workers.append(Worker(self._guard, self._pickled, self._environment))
 
     def _listen(self) -> set[Worker]:
         """Wait for replies, until the next deadline at most. A worker's death is heard too."""
         workers = [worker for worker in self._workers if not worker.idle]
         left = [each.deadline - time.monotonic() for each in self._busy.values()]
         pipes = wait([w.pipe for w in workers], min([*left, LOOK_SECONDS])) if workers else []
-        return {worker for worker in workers if worker.pipe in pipes or worker.has_exited()}
+        # The pipe hides a death while a child of the worker holds it open.
+        return {w for w in workers if w.pipe in pipes or has_exited(w.child.process)}
 
     def _welcome(self, worker: Worker) -> None:
         try:
@@ -114,9 +122,12 @@ class Pool(Backend[J, R]):
             return EvaluationError("the function killed its worker process")
         return EvaluationError(f"the function ran past the timeout of {self._timeout:g} s")
 
-    def _discard(self, worker: Worker) -> None:
-        worker.kill()
-        self._workers.remove(worker)
+    def _discard(self, *workers: Worker) -> None:
+        assert self._guard
+        self._guard.kill(*(worker.child for worker in workers))
+        for worker in workers:
+            worker.pipe.close()
+            self._workers.remove(worker)
 
 
 def _allow_open_files(count: int) -> None:

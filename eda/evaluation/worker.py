@@ -1,53 +1,69 @@
-"""One worker process, which can be killed with all that it started."""
+"""One worker process: a fresh interpreter with a pipe of its own.
+
+It never imports the user's script, which therefore needs no `__main__` guard, and its death or
+timeout spoils one job only.
+"""
 
 import faulthandler
 import os
-import signal
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
 
 import cloudpickle
-from loky.backend import get_context
-from loky.backend.utils import kill_process_tree
 
+from eda.evaluation.guard import Guard
 from eda.evaluation.shipping import Reply
 
 GRACE_SECONDS = 2.0
 """How long an idle worker may take to exit by itself, flushing its files, before it is killed."""
 
-POSIX = os.name == "posix"
-"""Whether there are process groups, by which a worker's descendants are killed too."""
+START = """
+import sys
+from multiprocessing import connection
+pipe = getattr(connection, sys.argv[1])(int(sys.argv[2]))
+sys.path[:], sys.argv[:], pickled = pipe.recv()
+from eda.evaluation.worker import serve
+serve(pickled, pipe)
+"""
+"""A worker's program. It reads before the slow imports, so that all workers start side by side."""
 
-WATCH = "read line; kill -s KILL 0"
-"""Waits for its input to close, then kills its own process group."""
+_loading = False
+"""Whether this process is a worker that is still importing the function."""
 
 
 class Worker:
-    """A loky process with a pipe of its own, so that a death or a timeout spoils one job only.
+    """The owner's end of a worker process."""
 
-    An executor's queues and threads would add half a millisecond to every job.
-    """
-
-    def __init__(self, pickled: bytes, environment: dict[str, str]) -> None:
-        context = get_context("loky")
-        self.pipe, far_pipe = context.Pipe()
-        """Readable once there is a reply. The first says whether the function has loaded."""
-        far_lifeline, self._lifeline = context.Pipe(duplex=False)
-        with far_pipe, far_lifeline:
-            self._process = context.Process(
-                target=_serve, args=(pickled, far_pipe, far_lifeline), env=environment
+    def __init__(self, guard: Guard, pickled: bytes, environment: Mapping[str, str]) -> None:
+        if _loading:  # every new worker would do the same, without end
+            raise RuntimeError(
+                "importing the function's module starts a run with workers; move that run into "
+                'a function, or under `if __name__ == "__main__":`'
             )
-            self._process.start()
+        self.pipe, far_pipe = Pipe()
+        """Readable once there is a reply. The first says whether the function has loaded."""
+        with far_pipe:
+            handle = far_pipe.fileno()
+            self.child = guard.start(
+                [sys.executable, "-P", "-c", START, type(far_pipe).__name__, str(handle)],
+                environment,
+                stdin=subprocess.DEVNULL,
+                start_new_session=True,  # Ctrl-C is for the owner alone
+                **_passing(handle),
+            )
         self.idle = False
         """Whether it owes no reply: it has loaded the function and has no job."""
-        self._grace_ends = 0.0
+        with suppress(ConnectionError):  # a death is noticed when the reply is due
+            self.pipe.send((sys.path, sys.argv, pickled))
 
     def submit(self, job: object) -> None:
-        """Start a job. Raises OSError if the process has died."""
+        """Start a job. Raises ConnectionError if the process has died."""
         self.idle = False
         self.pipe.send_bytes(cloudpickle.dumps(job))
 
@@ -59,43 +75,35 @@ class Worker:
         self.idle = True
         return reply.outcome
 
-    def has_exited(self) -> bool:
-        """Whether the process is dead, which the pipe hides while a child of it holds that open."""
-        return not self._process.is_alive()
-
     def dismiss(self) -> None:
-        """Let the process begin to exit by itself, if it is idle."""
-        if self.idle:
-            self._grace_ends = time.monotonic() + GRACE_SECONDS
-            self.pipe.close()
-
-    def kill(self) -> None:
-        """End the process and its descendants, and wait until it is gone."""
-        with self.pipe, self._lifeline:
-            self._process.join(max(self._grace_ends - time.monotonic(), 0))
-            if POSIX:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(self._process.pid, signal.SIGKILL)
-                self._process.terminate()  # one that is still starting has no group yet
-            elif not self.has_exited():
-                kill_process_tree(self._process)
-        self._process.join()
+        """Let an idle process exit by itself."""
+        with suppress(ConnectionError):
+            self.pipe.send_bytes(b"")
 
 
-def _serve(pickled: bytes, pipe: Connection, lifeline: Connection) -> None:
-    """Load the function, and do jobs until the pipe closes."""
+def _passing(handle: int) -> dict[str, Any]:
+    """The options of `Popen` by which a child inherits one end of a pipe."""
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, True)
+        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})}
+    return {"pass_fds": [handle]}
+
+
+def serve(pickled: bytes, pipe: Connection) -> None:
+    """Load the function, and do jobs until dismissed."""
+    global _loading
     faulthandler.enable()
-    if POSIX:  # lead a new process group, which ends when the run's process does, even by kill -9
-        os.setsid()
-        # A process watches, not a thread, because a function that hangs may hold the GIL.
-        _watcher = subprocess.Popen(WATCH, shell=True, stdin=lifeline.fileno())
-    with pipe, suppress(EOFError, ConnectionError):
+    try:
         try:
-            work = cloudpickle.loads(pickled)
+            _loading = True
+            work, _loading = cloudpickle.loads(pickled), False
         except Exception as error:
             return pipe.send(Reply(error))
         pipe.send(Reply(None))
-        while True:
-            reply = Reply(work(pipe.recv()))
+        while job := pipe.recv_bytes():
+            reply = Reply(work(cloudpickle.loads(job)))
             sys.stdout.flush()  # what the function printed must not be lost to a later kill
             pipe.send_bytes(cloudpickle.dumps(reply))
+    except (EOFError, ConnectionError):
+        # The owner is dead. Its guard finds what this process started by way of this process.
+        time.sleep(GRACE_SECONDS)

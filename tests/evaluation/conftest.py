@@ -44,8 +44,8 @@ def climber():
 
 @pytest.fixture
 def wait_for():
-    def wait(condition):
-        deadline = time.monotonic() + 120
+    def wait(condition, seconds=120):
+        deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, "it never happened"
             time.sleep(0.02)

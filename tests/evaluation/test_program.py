@@ -67,3 +67,18 @@ def test_a_program_that_hangs_is_killed_at_the_timeout(tmp_path, wait_for, is_ru
     result = eda.maximize(program, 2, budget=4, workers=2, timeout=1.5, on_error="skip")
     assert (result.fitness, result.failures) == (10, 1)
     wait_for(lambda: not is_running(int(pid.read_text())))
+
+
+@pytest.mark.parametrize(
+    ("platform", "words"),
+    [
+        ("win32", [r"C:\sim\run.exe", "C:\\My files\\", r"\\server\a#b"]),
+        ("linux", ["C:simrun.exe", "C:\\My files\\", r"\servera#b"]),
+    ],
+)
+def test_a_backslash_escapes_except_on_windows(monkeypatch, platform, words):
+    with monkeypatch.context() as patch:
+        patch.setattr("shutil.which", str)
+        patch.setattr(sys, "platform", platform)
+        program = Program(r"C:\sim\run.exe 'C:\My files\' \\server\a#b")
+    assert program.words == words
