@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eda.arrays import Edge, Floats, Points
+from eda.arrays import Edge, Flags, Floats, Points
 from eda.space.space import Space
 
 BLOCK_CELLS = 1 << 21
@@ -45,22 +45,14 @@ class Dense:
             values[start : start + step] = np.exp(-self._distances(block)) @ self.weights
         return values
 
-    def similarities(self, i: int) -> Floats:
-        """Variable i's factor, for each two of its levels."""
-        return np.exp(-self.rates[i] * self.space.distances(i))
-
     def factors(self, i: int) -> Floats:
         """Variable i's factor, with a row for each level and a column for each summand."""
-        return self.similarities(i)[:, self.points[:, i]]
+        return np.exp(-self.rates[i] * self.space.distances(i)[:, self.points[:, i]])
 
     @cached_property
     def means(self) -> Floats:
         """The mean of each summand over all points."""
-        two = self.space.sizes == 2
-        means = self.weights * np.prod((1 + np.exp(-self.rates[two])) / 2)
-        for i in np.flatnonzero(~two):
-            means *= self.factors(i).mean(axis=0)
-        return np.asarray(means)
+        return self.weights * self._mean_factors(np.ones(self.space.n, dtype=bool))
 
     def table(self, edge: Edge) -> Floats:
         """The centred table on an edge: the part that depends on just these variables."""
@@ -68,7 +60,7 @@ class Dense:
         product = self.means
         for deviations in others:
             product = product[..., np.newaxis, :] * deviations
-        return product @ last.T
+        return np.asarray(product @ last.T)
 
     def moments(self, i: int) -> tuple[Floats, Floats]:
         """For each two summands: the product of their factors' means, and the factors' covariance.
@@ -79,26 +71,32 @@ class Dense:
         means = factors.mean(axis=0)
         return np.outer(means, means), (factors - means).T @ (factors - means) / len(factors)
 
-    def mean_products(self, left_out: Edge = ()) -> Floats:
-        """For each two summands, the mean of their product, over all variables but some."""
+    def covariances(self, left_out: Edge = ()) -> Floats:
+        """The covariance of each two summands, without their weights and some of their factors."""
         kept = np.ones(self.space.n, dtype=bool)
         kept[list(left_out)] = False
         two = kept & (self.space.sizes == 2)
-        ratios = np.exp(-self.rates[two])
-        # log((1 + ratio²) / 2) where two summands' points agree, and log(ratio) where they differ
-        agreeing = np.log((1 + ratios**2) / 2)
-        gaps = agreeing + self.rates[two]
-        products = np.exp(
-            agreeing.sum() - _differences(self.points[:, two], self.points[:, two], gaps)
-        )
-        for i in np.flatnonzero(kept & ~two):
+        # The mean product of two factors is (1 + ρ²) / 2 where their points agree, and else ρ.
+        agreeing = np.log((1 + np.exp(-2 * self.rates[two])) / 2)
+        bits, gaps = self.points[:, two], agreeing + self.rates[two]
+        products = np.exp(agreeing.sum() - _differences(bits, bits, gaps))
+        for i in np.flatnonzero(kept & ~two).tolist():
             products *= np.add(*self.moments(i))
-        return np.asarray(products)
+        means = self._mean_factors(kept)
+        return np.asarray(products - np.outer(means, means))
+
+    def _mean_factors(self, kept: Flags) -> Floats:
+        """Each summand's product of the means of some variables' factors."""
+        two = self.space.sizes == 2
+        means = np.full(len(self.weights), np.prod((1 + np.exp(-self.rates[kept & two])) / 2))
+        for i in np.flatnonzero(kept & ~two).tolist():
+            means *= self.factors(i).mean(axis=0)
+        return means
 
     def _distances(self, points: Points) -> Floats:
         two = self.space.sizes == 2
         total = _differences(points[:, two], self.points[:, two], self.rates[two])
-        for i in np.flatnonzero(~two):
+        for i in np.flatnonzero(~two).tolist():
             total += (self.rates[i] * self.space.distances(i)[points[:, i]])[:, self.points[:, i]]
         return total
 

@@ -15,9 +15,11 @@ from numpy.typing import ArrayLike
 
 from eda.arrays import Edge, Floats, Points
 from eda.space.space import Space
+from eda.walsh.backgrounds import model_probe
 from eda.walsh.dense import Dense
 from eda.walsh.posterior import Posterior
 from eda.walsh.stored import model_arguments, model_text
+from eda.walsh.subset import Probe
 from eda.walsh.tables import centred, strength, term_table
 from eda.walsh.terms import FlatTerms, Terms, checked_number, checked_terms
 
@@ -145,6 +147,14 @@ class WalshModel:
         values, widths = self.at(points), self.posterior.half_widths(points, level)
         low, high = values - widths, values + widths
         return (low[0], high[0]) if single else (low, high)
+
+    def subset_walsh(self, subset: Iterable[int | str], *, tolerance: float | None = None) -> Probe:
+        """Algorithm 1 of the paper over all backgrounds, in closed form and for no evaluations.
+
+        The subset holds numbers or names. `tolerance` is the largest mean or σ that counts as
+        zero. Without it, a fitted model judges each against its own uncertainty.
+        """
+        return model_probe(self, subset, tolerance)
 
     def renamed(self, space: Space) -> Self:
         """The same function on a space with other names, and as many levels of each variable."""

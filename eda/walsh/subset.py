@@ -29,15 +29,19 @@ class Probe:
     subset: tuple[int, ...]
     mean: dict[Edge, float]
     std: dict[Edge, float]
-    """μ and σ over the backgrounds. Either is 0.0 where it is within the tolerance."""
+    """μ and σ over the backgrounds. Either is 0.0 where it is within the tolerance.
+
+    On more than two levels a coefficient is a centred table, and both are root mean squares.
+    """
     status: dict[Edge, Status]
     """Table I. It leaves out (), whose coefficient absorbs the background."""
     tolerance: float
     evaluations: int
+    names: tuple[str, ...] | None = None
 
     def __str__(self) -> str:
         edges = {
-            "{" + ",".join(map(str, edge)) + "}": edge
+            "{" + ",".join(self.names[i] if self.names else str(i) for i in edge) + "}": edge
             for edge, status in self.status.items()
             if status != "no"
         }

@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import eda
 from eda import WalshModel
 from eda.space.space import Space
 from eda.walsh.dense import Dense
+from eda.walsh.subset import status_of
+from eda.walsh.variance import variance_shares
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "model-v2.json"
 SPACE = Space.of(
@@ -132,3 +135,45 @@ def test_a_bad_file_is_refused_with_its_cause(change, cause, tmp_path):
     (tmp_path / "bad.json").write_text(json.dumps(json.loads(SAMPLE.read_text()) | change))
     with pytest.raises(ValueError, match=f"bad.json.*{cause}"):
         WalshModel.load(tmp_path / "bad.json")
+
+
+@pytest.mark.parametrize("dense", [False, True])
+@pytest.mark.parametrize("subset", [[3], [5, 0], [2, 0, 1], [1, 4, 5], range(6)])
+def test_the_subset_transform_matches_enumeration(subset, dense):
+    model, values = random_model(3, dense)
+    probe = model.subset_walsh(subset)
+    assert len(probe.mean) == 2 ** len(subset)
+    for edge in probe.status:
+        mean = centred(values, edge, range(6))
+        deviations = centred(values, edge, subset) - mean
+        sizes = np.sqrt([np.mean(mean**2), np.mean(deviations**2)])
+        assert (abs(probe.mean[edge]), probe.std[edge]) == pytest.approx(sizes, abs=1e-9)
+        assert probe.status[edge] == status_of(*sizes > 1e-9)
+
+
+def test_the_subset_transform_of_a_model_is_that_of_its_function():
+    rng = np.random.default_rng(0)
+    dense = Dense(Space.of(4), rng.integers(2, size=(5, 4)), rng.normal(size=5), rng.random(4))
+    model = WalshModel(4, {(0, 2): 1.0, (1, 2, 3): -2.0}, 1, names=list("abcd"), dense=dense)
+    probe = model.subset_walsh(["c", "a", 3, "b"])
+    measured = eda.subset_walsh(model.predict, 4, [2, 0, 3, 1], samples=1)
+    assert list(probe.mean) == list(measured.mean)
+    assert dict(probe.mean) == pytest.approx(measured.mean)
+    assert probe.mean["c", "a"] == probe.mean[0, 2]
+    assert "{a,c}" in str(probe)
+
+
+@pytest.mark.parametrize("dense", [False, True])
+def test_variance_shares_match_enumeration(dense):
+    model, values = random_model(4, dense)
+    expected = [values.var(axis=i).mean() / values.var() for i in range(6)]
+    assert variance_shares(model) == pytest.approx(expected, abs=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("subset", "cause"),
+    [(["sald"], "did you mean 'salt'"), ("salt", "a list"), ([], "empty"), ([0, "salt"], "twice")],
+)
+def test_a_bad_subset_is_refused(subset, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        random_model(0)[0].subset_walsh(subset)
