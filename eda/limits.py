@@ -15,6 +15,9 @@ MAX_CONSTRAINT_CELLS = 2**25
 MAX_SUBSET = 20
 """The most variables in one subset Walsh transform, which takes 2^k evaluations a sample."""
 
+MAX_FITTED_SUBSET = 10
+"""The same for a fitted model, where each of the 2^k coefficients costs N² for N points."""
+
 MAX_WORKERS = 512
 """The most processes that a run starts. More belong on a cluster, behind `executor`."""
 
