@@ -1,13 +1,15 @@
 """From what a user types to a Problem."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 
+from eda.tables.measurements import measurements
+from eda.tables.sheet import read_sheet
 from problems.families import FAMILIES, build
 from problems.formats import format_of, read
-from problems.formats.source import Source
-from problems.formats.table import Table, read_table
+from problems.formats.table import Table, as_table
 from problems.problem import Problem
 from problems.program import Program
 from problems.specs import split_spec
@@ -23,6 +25,7 @@ def load(
     instance: int | None = None,
     column: str | None = None,
     maximize: bool | None = None,
+    **file_options: object,
 ) -> Problem:
     """Load a built-in problem (`trap:n=100,k=5`), a file, or a function (`file.py:name`).
 
@@ -30,13 +33,15 @@ def load(
     `seed` picks a built-in's instance, unless the spec has its own.
     `format` names a file's reader where its extension does not, `instance` picks from a file of
     several, counting from 1, and `column` names a table's fitness.
+    A file also takes `encoding`, and a table the other keywords of `load_table`.
     `maximize` overrides the problem's own direction.
     """
     text = fspath(spec)
+    file_options |= {"instance": instance, "column": column}
     if is_file(text):
-        problem = read(Path(text), format, instance=instance, column=column, maximize=maximize)
+        problem = read(Path(text), format, file_options, maximize=maximize)
     else:
-        _refuse_file_options(text, format=format, instance=instance, column=column)
+        _refuse_file_options(text, format=format, **file_options)
         problem = user_problem(text, n) if is_user_code(text) else _built_in(text, n, seed)
     if n not in (None, problem.n):
         raise ValueError(f"{problem.name} has {problem.n} variables, but n is given as {n}")
@@ -55,9 +60,22 @@ def load_program(
     return Problem(command, n, Program(command), minimize=maximize is False)
 
 
-def load_table(path: str | PathLike[str], *, column: str | None = None) -> Table:
-    """A table's `X`, `y` and `names`, for `eda.fit_table`. Rows may be missing or repeated."""
-    return read_table(Source(Path(path)), column=column)
+def load_table(
+    path: str | PathLike[str],
+    *,
+    column: str | None = None,
+    variables: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Table:
+    """A table's `X`, `y` and `names`, for `eda.fit_table`. Rows may be missing or repeated.
+
+    `column` names the fitness, `variables` lists all the variables' columns, and `ignore` lists
+    columns that are none. `encoding` is that of a text file, and `sheet` picks from a workbook.
+    """
+    cells = read_sheet(path, encoding=encoding, sheet=sheet)
+    return as_table(measurements(cells, column=column, variables=variables, ignore=ignore))
 
 
 def is_table(spec: str, format: str | None = None) -> bool:

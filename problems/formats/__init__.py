@@ -1,16 +1,18 @@
 """The file formats that problems are read from.
 
 A reader is a function `(source, /, *, options) -> Problem` with a line in FORMATS. It is given
-those of `instance`, `column` and `maximize` that its signature names.
+those of `problems.load`'s keywords that its signature names.
 """
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from eda.tables.cells import OTHER_WORKBOOKS, WORKBOOKS
+from eda.tables.files import extension
 from problems.formats.dimacs import read_cnf, read_wcnf
 from problems.formats.quadratic import read_biqmac, read_maxcut, read_orlib, read_qubo
-from problems.formats.source import Source, extension, refuse_workbook
+from problems.formats.source import Source
 from problems.formats.table import read_complete_table
 from problems.problem import Problem
 from problems.specs import options_of
@@ -30,7 +32,7 @@ FORMATS = {
     "orlib": Format(read_orlib, ()),
     "biqmac": Format(read_biqmac, (".sparse",)),
     "qubo": Format(read_qubo, (".qubo",)),
-    "table": Format(read_complete_table, (".csv", ".tsv")),
+    "table": Format(read_complete_table, (".csv", ".tsv", *WORKBOOKS)),
 }
 
 
@@ -41,7 +43,8 @@ def format_of(path: Path, format: str | None = None) -> str:
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder, not a file")
     if format is None:
-        refuse_workbook(path)
+        if extension(path) in OTHER_WORKBOOKS:
+            return "table"  # whose reader says how to save it
         for name, entry in FORMATS.items():
             if extension(path) in entry.extensions:
                 return name
@@ -53,13 +56,16 @@ def format_of(path: Path, format: str | None = None) -> str:
     return format.lower()
 
 
-def read(path: Path, format: str | None, *, maximize: bool | None, **choices: object) -> Problem:
-    """Read a file, refusing a choice of instance or column that its format does not have."""
+def read(
+    path: Path, format: str | None, choices: dict[str, Any], *, maximize: bool | None
+) -> Problem:
+    """Read a file, refusing a choice, such as of an instance, that its format does not have."""
     name = format_of(path, format)
     reader = FORMATS[name].reader
     options = {key: value for key, value in choices.items() if value is not None}
+    source = Source(path, options.pop("encoding", None))
     for key in options.keys() - options_of(reader).keys():
         raise ValueError(f"{path}: --{key} does not apply to a {name} file")
     if maximize is not None and "maximize" in options_of(reader):
         options["maximize"] = maximize
-    return reader(Source(path), **options)
+    return reader(source, **options)

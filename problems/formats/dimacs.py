@@ -7,8 +7,9 @@ from itertools import chain
 
 from eda.arrays import Indices
 from eda.limits import MAX_VARIABLES
+from eda.tables.files import quoted
 from problems.clauses import Clause, Falsified, satisfiability
-from problems.formats.source import Line, Source, quoted
+from problems.formats.source import Line, Source
 from problems.problem import Problem
 
 HARD = math.inf
@@ -26,9 +27,7 @@ def read_cnf(source: Source, /) -> Problem:
             raise header.error("this is a weighted file; add --format wcnf")
         case _:
             raise header.unexpected("'p cnf VARIABLES CLAUSES'")
-    clauses = [clause for _, clause in _clauses(lines, n, weighted=False, counted=True)]
-    if clauses[promised:] == [[]]:  # SATLIB closes its files with a line "%" and a line "0"
-        clauses.pop()
+    clauses = [clause for _, clause in _clauses(lines, n, promised, weighted=False)]
     header.check_count(promised, len(clauses), "clauses")
     return satisfiability(source.path.name, n, clauses)
 
@@ -41,7 +40,7 @@ def read_wcnf(source: Source, /) -> Problem:
         case ["p", "wcnf", variables, count, *rest] if len(rest) <= 1:
             n, promised = first.sizes(variables, count, "clauses")
             top = _weight(first, rest[0]) if rest else HARD
-            clauses = list(_clauses(lines, n, weighted=True, counted=True))
+            clauses = list(_clauses(lines, n, promised, weighted=True))
             first.check_count(promised, len(clauses), "clauses")
         case ["p", "cnf", *_]:
             raise first.error("this file has no weights; add --format cnf")
@@ -50,7 +49,7 @@ def read_wcnf(source: Source, /) -> Problem:
         case _:
             top = HARD
             lines = chain([first], lines)
-            clauses = list(_clauses(lines, MAX_VARIABLES, weighted=True, counted=False))
+            clauses = list(_clauses(lines, MAX_VARIABLES, None, weighted=True))
             n = max((abs(literal) for _, clause in clauses for literal in clause), default=0)
             if n == 0:
                 raise source.error("no clause has a variable")
@@ -60,7 +59,7 @@ def read_wcnf(source: Source, /) -> Problem:
 
 
 def _clauses(
-    lines: Iterable[Line], n: int, *, weighted: bool, counted: bool
+    lines: Iterable[Line], n: int, promised: int | None, *, weighted: bool
 ) -> Iterator[tuple[float, Clause]]:
     """Each clause after its weight. It is the 0 that ends a clause, not the end of a line.
 
@@ -68,8 +67,14 @@ def _clauses(
     """
     weight: float | None = None
     literals: list[int] = []
+    found = 0
     for line in lines:
         for word in line.words:
+            if promised is not None and found >= promised:
+                if weighted or word != "0" or found > promised:
+                    raise line.surplus(promised, "clauses")
+                found += 1  # SATLIB closes its files with a line "%" and a line "0"
+                continue
             if weight is None:
                 weight = _weight(line, word) if weighted else 1
                 if weighted:
@@ -78,9 +83,9 @@ def _clauses(
                 literals.append(literal)
             else:
                 yield weight, literals
-                weight, literals = None, []
+                weight, literals, found = None, [], found + 1
     if weight is not None:
-        if not (counted and literals):
+        if promised is None or not literals:
             raise line.error("the last clause does not end in 0; the file may have been cut short")
         yield weight, literals
 

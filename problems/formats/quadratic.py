@@ -67,11 +67,12 @@ def read_orlib(source: Source, /, *, instance: int | None = None) -> Problem:
     if instance is None or not 1 <= instance <= count:
         raise source.error(f"holds {count} instances; choose one with --instance 1 to {count}")
     found = 0
-    for found, header in enumerate(lines, 1):
+    for found, header in enumerate(islice(lines, count), 1):
         matrix = _matrix(header, lines, graph=False)
         if found == instance:
             n, entries = matrix
     first.check_count(count, found, "instances")
+    _check_end(lines, count, "instances")
     name = f"{source.path.name} #{instance}"
     return _problem(name, n, _mirrored(entries), BOTH, minimize=False)
 
@@ -88,11 +89,12 @@ def read_qubo(source: Source, /) -> Problem:
             raise header.unexpected("'p qubo TOPOLOGY VARIABLES DIAGONAL_ENTRIES COUPLERS'")
     entries: Entries = {}
     found = 0
-    for line in lines:
+    for line in islice(lines, promised):
         pair, value = _entry(line, n, first_index=0)
         entries[pair] = entries.get(pair, 0.0) + value
         found += 1
     header.check_count(promised, found, "entries")
+    _check_end(lines, promised, "entries")
     return _problem(source.path.name, n, entries, BOTH, minimize=True)
 
 
@@ -102,8 +104,13 @@ def _only_matrix(source: Source, *, graph: bool) -> tuple[int, Entries]:
     if len(header.words) == 1:
         raise header.unexpected("'VARIABLES ENTRIES' (is this --format orlib?)")
     n, entries = _matrix(header, lines, graph=graph)
-    header.check_count(len(entries), len(entries) + sum(1 for _ in lines), "entries")
+    _check_end(lines, len(entries), "entries")
     return n, entries
+
+
+def _check_end(lines: Iterator[Line], promised: int, counted: str) -> None:
+    for line in lines:
+        raise line.surplus(promised, counted)
 
 
 def _matrix(header: Line, lines: Iterator[Line], *, graph: bool) -> tuple[int, Entries]:

@@ -1,67 +1,22 @@
-"""The text of a file, plain or compressed, and errors that say where in it they are."""
+"""The words of a problem file's lines, checked as numbers."""
 
-import bz2
-import gzip
-import lzma
 import math
 import re
-import zlib
-from collections.abc import Callable, Iterator
-from io import StringIO
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
 from eda.limits import MAX_FILE_BYTES, MAX_VARIABLES
+from eda.tables import files
+from eda.tables.files import FormatError, quoted
 
 MAX_COUNT = MAX_FILE_BYTES // 4
 """The most clauses or entries that a header may promise: no more would fit."""
 
-OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-"""How a packed file is opened, by its last extension."""
-
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
-"""Spreadsheets' own formats, which are not read."""
-
-ENCODINGS = ["utf-8", "cp1252"]
-"""What editors and spreadsheets save without a byte-order mark, in order of preference."""
-
 COMMENT = re.compile(r"^\s*c.*|(?:\sc\b|#|//|%).*")
 """A line that starts with c, or the rest of one from the word c or from a comment sign."""
 
-SHOWN_CHARACTERS = 40
-"""How much of a file's text a message quotes."""
 
-
-class FormatError(ValueError):
-    """A file is broken or ambiguous."""
-
-
-def extension(path: Path) -> str:
-    """The extension in lower case, looking past that of any compression."""
-    return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()
-
-
-def refuse_workbook(path: Path) -> None:
-    """Say what to do with a spreadsheet's own file."""
-    if extension(path) in WORKBOOKS:
-        raise FormatError(f"{path} is a workbook; save its sheet as CSV")
-
-
-def quoted(text: str) -> str:
-    """A file's text as it is shown in a message: short, and on one line."""
-    return repr(text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "...")
-
-
-class Line(NamedTuple):
-    """The words or cells of one line."""
-
-    path: Path
-    number: int
-    words: list[str]
-
-    def error(self, cause: str) -> FormatError:
-        """An error that names the file and this line."""
-        return FormatError(f"{self.path}, line {self.number}: {cause}")
+class Line(files.Line):
+    """The words of one line."""
 
     def unexpected(self, wanted: str) -> FormatError:
         """An error that sets what should be on this line against what is."""
@@ -99,34 +54,19 @@ class Line(NamedTuple):
         if found != promised:
             raise self.error(f"the header promises {promised:,} {counted}, but {found:,} follow")
 
+    def surplus(self, promised: int, counted: str) -> FormatError:
+        """The error for a line that follows all that the header promised."""
+        return self.error(f"the header promises {promised:,} {counted}, but more follow from here")
 
-class Source:
-    """A file that has been read into memory."""
 
-    def __init__(self, path: Path) -> None:
-        from bs4 import UnicodeDammit  # only when a file is read
-
-        refuse_workbook(path)
-        self.path = path
-        with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            try:
-                data = file.read(MAX_FILE_BYTES + 1)
-            except (OSError, EOFError, lzma.LZMAError, zlib.error) as cause:
-                raise self.error(f"cannot be unpacked: {cause}") from None
-        if len(data) > MAX_FILE_BYTES:
-            raise self.error(f"holds more than the limit of {MAX_FILE_BYTES >> 20} MiB of text")
-        self.text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
-        if "\0" in self.text:
-            raise self.error(f"is not plain text; a packed file must end in {', '.join(OPENERS)}")
-
-    def error(self, cause: str) -> FormatError:
-        """An error that names the file."""
-        return FormatError(f"{self.path}: {cause}")
+class Source(files.TextFile):
+    """A problem's file."""
 
     def lines(self) -> Iterator[Line]:
         """The lines that say something, as words in lower case. There is at least one."""
         empty = True
-        for number, text in enumerate(StringIO(self.text, newline=None), 1):
+        # Only comments hold letters that can be misread.
+        for number, text in enumerate(self.text_lines(errors="replace"), 1):
             if words := COMMENT.sub("", text.lower()).split():
                 empty = False
                 yield Line(self.path, number, words)

@@ -68,6 +68,21 @@ def bundle(argument: str, /, **options: Decorator) -> Decorator:
     return decorate
 
 
+def _names_option(flag: str, help: str) -> Decorator:
+    return click.option(
+        flag, multiple=True, metavar="A,B,...", callback=lambda _, __, own: own or None, help=help
+    )
+
+
+TABLE_OPTIONS: dict[str, Decorator] = {
+    "column": click.option("--column", metavar="NAME", help="A table's fitness column."),
+    "variables": _names_option("--variables", "All of a table's columns that are variables."),
+    "ignore": _names_option("--ignore", "A table's columns that are not variables."),
+    "sheet": click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
+    "encoding": click.option("--encoding", metavar="NAME", help="A file's, such as cp932."),
+}
+"""The keywords of `problems.load_table`."""
+
 source_options = bundle(
     "source",
     n=click.option("--n", "-n", type=Count(), help="The number of bits."),
@@ -75,7 +90,7 @@ source_options = bundle(
         "--format", metavar="NAME", help="A file's format, such as maxcut; see `walsh-eda list`."
     ),
     instance=click.option("--instance", type=int, help="Which problem of a file, from 1."),
-    column=click.option("--column", metavar="NAME", help="A table's fitness column."),
+    **TABLE_OPTIONS,
     maximize=click.option(
         "--maximize/--minimize", default=None, help="Override the problem's own direction."
     ),

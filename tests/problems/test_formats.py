@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import problems
-from problems.formats import FORMATS, source
+from eda.tables import files
+from problems.formats import FORMATS
 
 CNF = "p cnf 3 3\n1 -2 0\n2 3 0\n-1 -3 0\n"
 OLD_WCNF = "p wcnf 2 3 10\n10 1 2 0\n3 -1 0\n4 -2 0\n"
@@ -127,7 +128,7 @@ def test_a_qubo_can_be_maximised(read):
         ("cnf", "p cnf 2 1\n\n1 3 0\n", "line 3: a literal must be from -2 to 2"),
         ("cnf", "p cnf 2 1\n1 x 0\n", "line 2: a literal must be a whole number, not 'x'"),
         ("cnf", "p cnf 2 2\n1 2 0\n", "line 1: the header promises 2 clauses, but 1 follow"),
-        ("cnf", "p cnf 2 1\n1 2 0\n1 0\n", "promises 1 clauses, but 2 follow"),
+        ("cnf", "p cnf 2 1\n1 2 0\n1 0\n", "line 3: the header promises 1 clauses, but more"),
         ("cnf", "p cnf 99999999999 1\n1 0\n", "line 1: the number of variables"),
         ("cnf", "p cnf 2 99999999999\n1 0\n", "line 1: the number of clauses"),
         ("wcnf", CNF, "--format cnf"),
@@ -139,7 +140,7 @@ def test_a_qubo_can_be_maximised(read):
         ("maxcut", "2 2\n1 2 1\n2 1 1\n", "line 3: the pair 1 2 is listed again"),
         ("maxcut", "3 2\n1 2 1\n2 3\n", "line 3: expected 'I J VALUE'"),
         ("maxcut", "3 2\n1 2\n2 3 4\n", "line 3: expected 'I J' with no weight"),
-        ("maxcut", "3 1\n1 2 1\n2 3 1\n", "promises 1 entries, but 2 follow"),
+        ("maxcut", "3 1\n1 2 1\n2 3 1\n", "line 3: the header promises 1 entries, but more"),
         ("maxcut", "2 1\n1 2 nan\n", "line 2: the value must be a finite number"),
         ("maxcut", "99999999999 1\n1 2 1\n", "line 1: the number of variables"),
         ("maxcut", SAMPLES["biqmac"][0], "line 2: .*--format biqmac"),
@@ -168,6 +169,6 @@ def test_options_that_do_not_fit_the_file(read, tmp_path):
 
 
 def test_the_size_limit_holds_after_unpacking(read, monkeypatch):
-    monkeypatch.setattr(source, "MAX_FILE_BYTES", 1 << 20)
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 1 << 20)
     with pytest.raises(ValueError, match="limit of 1 MiB"):
         read("f.cnf.gz", gzip.compress(b" " * (2 << 20)))

@@ -108,7 +108,7 @@ def test_a_variable_taken_for_the_fitness_is_pointed_out(read):
         ("a;y\n0;1.234 €\n1;12 €\n", {}, "line 2: '1.234 €' may have decimals or thousands"),
         ("a,y\n0,70%\n1,0.8\n1,75%\n0,NA\n", {}, "line 3: '0.8' .* not a number like the others"),
         (CLEAN + "1,1,5$5\n", {}, r"line 6: '5\$5'"),
-        ("a,y\n1,5\n2,6\n3,7\n", {}, "no column but 'y' has exactly two levels"),
+        ("a,y\n1,5\n2,6\n3,7\n", {}, "no column but 'y' has levels that repeat"),
         ("gene,y\n0,1\n1,2\n10,3\n11,4\n", {}, "line 2: .*leading zeros"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Tables of measurements, from text files, workbooks and data frames."""
