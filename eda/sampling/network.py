@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from eda.arrays import Flags, Floats, Indices
 from eda.compiled import compiled
+from eda.walsh.terms import FlatTerms
 
 Spins = Floats
 """A point as the values W_i, each +1.0 or -1.0."""
@@ -64,6 +65,16 @@ def build_network(
     )
     _fill_slots(network)
     return network
+
+
+def given(terms: FlatTerms, fixed: Flags, spins: Spins) -> FlatTerms:
+    """The terms on the other variables, when the fixed ones have these values."""
+    if not fixed.any():
+        return terms
+    bounds, members, coefficients = terms
+    signs = np.multiply.reduceat(np.where(fixed, spins, 1.0)[members], bounds[:-1])
+    bounds = np.append(0, np.cumsum(~fixed[members]))[bounds]
+    return FlatTerms(bounds, members[~fixed[members]], coefficients * signs * (np.diff(bounds) > 0))
 
 
 def restrict(network: Network, chosen: Flags) -> Network:

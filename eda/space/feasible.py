@@ -2,13 +2,16 @@
 
 from collections.abc import Container, Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eda.arrays import Flags, Points
+from eda.arrays import Flags, Floats, Points
 from eda.space.constraints import checked_constraints
-from eda.space.region import MAX_TESTED, Region
 from eda.space.space import Space
+
+if TYPE_CHECKING:
+    from eda.space.region import Region
 
 COMMON = 1 / 64
 """Where this share of all points is feasible, drawing and rejecting is cheaper than a walk."""
@@ -47,11 +50,7 @@ class FeasibleSet:
         self.space = space
         self.constraints = checked_constraints(constraints)
         self.constrained = bool(self.constraints) or candidates is not None
-        self.region = Region(
-            space, self.constraints, None if baseline is None else baseline.ravel()
-        )
-        self.loads, self.limits = self.region.rows.loads, self.region.rows.limits
-        """For each row c, the sum over i of loads[c, offsets[i] + x_i] is at most limits[c]."""
+        self.baseline = None if baseline is None else baseline.ravel()
         self.candidates: Points | None = None
         self._lists: dict[int, Points | None] = {}
         self._catalogues: dict[int, tuple[Points, bool]] = {}
@@ -75,9 +74,28 @@ class FeasibleSet:
             else:
                 self._found = self._starts
 
+    @cached_property
+    def region(self) -> "Region":
+        """What the constraints allow, candidates aside."""
+        from eda.space.region import Region  # numba loads only when it is needed
+
+        return Region(self.space, self.constraints, self.baseline)
+
+    @property
+    def loads(self) -> Floats:
+        """For each row c, the sum over i of loads[c, offsets[i] + x_i] is at most limits[c]."""
+        return self.region.rows.loads
+
+    @property
+    def limits(self) -> Floats:
+        """The limit of each row of `loads`, with slack for rounding."""
+        return self.region.rows.limits
+
     def contains(self, points: Points) -> Flags:
         """Whether each row is feasible. A single point counts as one row."""
         points = self._matrix(points)
+        if not self.constrained:
+            return np.ones(len(points), dtype=bool)
         if self.candidates is None:
             return self.region.contains(points)
         return np.array([point.tobytes() in self._keys for point in points], dtype=bool)
@@ -97,12 +115,15 @@ class FeasibleSet:
         return None if points is None else len(points)
 
     def listed(self, most: int) -> Points | None:
-        """All feasible points, read-only, if there are at most so many and they can be listed."""
+        """All feasible points, if there are at most so many and they can be listed."""
         if self.candidates is not None:
-            return self.candidates if len(self.candidates) <= most else None
+            return self.candidates.copy() if len(self.candidates) <= most else None
+        if not self.constrained and self.space.size > most:
+            return None
         if most not in self._lists:
             self._lists[most] = self.region.listed(most, TESTED_PER_LISTED * most)
-        return self._lists[most]
+        points = self._lists[most]
+        return None if points is None else points.copy()
 
     def random_points(self, rng: np.random.Generator, count: int) -> Points:
         """Feasible points, one a row: uniform where they are common, and else nearly so."""
@@ -157,7 +178,7 @@ class FeasibleSet:
         if self.candidates is not None:
             return self.candidates, True
         if most not in self._catalogues:
-            every = self.region.listed(most, MAX_TESTED)
+            every = self.region.listed(most)
             self._catalogues[most] = self._explored(most) if every is None else (every, True)
         return self._catalogues[most]
 

@@ -46,11 +46,15 @@ class Region:
                 f"{'at least' if sign > 0 else 'at most'} {sign * least[row] + 0:g}"
             )
 
+    def within_bounds(self, points: Points) -> Flags:
+        """Whether each row meets the bounds."""
+        if not self.bounds:
+            return np.ones(len(points), dtype=bool)
+        return first_broken(self.rows, wide(points)) < 0
+
     def contains(self, points: Points) -> Flags:
         """Whether each row is inside. Tests see only the points that meet the bounds."""
-        inside = np.ones(len(points), dtype=bool)
-        if self.bounds:
-            inside = first_broken(self.rows, wide(points)) < 0
+        inside = self.within_bounds(points)
         for test in self.tests:
             for k in np.flatnonzero(inside).tolist():
                 inside[k] = passes(test, self.space, points[k])
@@ -62,7 +66,7 @@ class Region:
             return describe(self._owners[row][0])
         return next((describe(t) for t in self.tests if not passes(t, self.space, point)), None)
 
-    def listed(self, most: int, most_tested: int) -> Points | None:
+    def listed(self, most: int, most_tested: int = MAX_TESTED) -> Points | None:
         """All points inside, unless they are more than `most`, or too many must be tested."""
         limit = max(most, most_tested) if self.tests else most
         if not self.bounds and self.space.size > limit:
@@ -88,7 +92,7 @@ class Region:
             points = points if len(points) else self.scattered(rng)
         if len(points):
             return points
-        every = self.listed(MAX_TESTED, MAX_TESTED)
+        every = self.listed(MAX_TESTED)
         if every is not None and len(every):
             return every
         named = " and ".join(map(describe, [*self.bounds, *self.tests]))
@@ -118,9 +122,13 @@ class Region:
             outside[outside] = ~self.contains(points[outside])
         return points[~outside]
 
+    def proposed(self, rng: np.random.Generator, points: Points) -> Points:
+        """Each point after one random move within the bounds, untested."""
+        return self._walked(rng, points, WORK_PER_VARIABLE * self.space.n, 1, MAX_REPAIRS)
+
     def moved(self, rng: np.random.Generator, points: Points) -> Points:
         """Each point after one random move, or as it was if the move would leave the region."""
-        moved = self._walked(rng, points, WORK_PER_VARIABLE * self.space.n, 1, MAX_REPAIRS)
+        moved = self.proposed(rng, points)
         return np.where(self.contains(moved)[:, np.newaxis], moved, points) if self.tests else moved
 
     def mixed(self, rng: np.random.Generator, points: Points, most_tests: int) -> Points:

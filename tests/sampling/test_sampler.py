@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eda
-from eda.sampling import anneal, crossover, gibbs, sample
+from eda.sampling import anneal, bits, crossover, gibbs, sample
 from eda.sampling.elimination import eliminate
 from eda.sampling.network import build_network
 from eda.sampling.ordering import interaction_graph, plan_elimination
@@ -136,8 +136,8 @@ def test_thousands_of_traps_are_solved_exactly():
 def test_annealing_finds_the_ground_state_that_elimination_proves(seed, monkeypatch):
     model = torus(8, np.random.default_rng(seed))
     network, proven = network_of(model), np.ones((1, model.n))
-    assert not sample.solve_narrow(network, proven, 10**6, np.random.default_rng(0)).any()
-    monkeypatch.setattr(sample, "MAX_CELLS", 2)
+    assert not bits.solve_narrow(network, proven, 10**6, np.random.default_rng(0)).any()
+    monkeypatch.setattr(bits, "MAX_CELLS", 2)
     assert model.predict(eda.anneal(model, seed=seed)) == model.predict(proven > 0)
 
 
