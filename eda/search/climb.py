@@ -1,105 +1,161 @@
-"""First-improvement hill climbing, which also measures what each variable's flip does."""
+"""First-improvement hill climbing, which also measures what changing each variable does."""
+
+from collections import deque
+from math import isclose, isnan, nan
 
 import numpy as np
 
-from eda.arrays import Bits, Edge, Floats, Indices
+from eda.arrays import Edge, Floats, Indices, Points
+from eda.search.groups import GroupSize
 from eda.search.protocol import Batch, Context, Probing
+from eda.search.tasks import Task, TaskPool, value_at
 from eda.walsh.model import WalshModel
 
-PATIENCE, SWEEPS = 100, 4
-"""The climb ends when so many flips in a row (at most n) bring no gain, or after so many sweeps."""
+SWEEPS, PLATEAU_SWEEPS = 4, 6
+"""The most sweeps over the variables, and the most where most changes have no effect."""
 
-PLATEAU_PATIENCE, PLATEAU_SWEEPS = 2.5, 6
-"""Where most flips change nothing, gains wait on a lucky drift: its patience is this times n."""
+PATIENCE = 100
+"""A sweep ends when so many changes in a row, at most n, bring no gain."""
+
+IDLE_SWEEPS = 2
+"""On a plateau, gains wait on a lucky drift, so the climb ends after so many sweeps without one."""
 
 UNCHANGED = 8
-"""A sweep is dropped if it begins with this many flips that have the effect they had last time."""
+"""Effects are taken to be up to date once so many in a row are what they were last time."""
 
 UNBOUNDED_GROWTH = 2
 """Orders are taken to have no bound if climbing multiplies the variables that matter by this."""
 
+SAME = 1e-9
+"""Effects that differ by less than this share are the same."""
+
 
 class Climb:
-    """Flips the variables in a random order, keeping each flip that does no harm."""
+    """Changes the variables in a random order, keeping each change that does no harm.
+
+    Where few variables have an effect, they are changed in groups, and a group that has one is
+    halved. With several workers, the changes that were kept are joined and evaluated together.
+    """
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.point, self.value = np.zeros(context.n, dtype=np.uint8), -np.inf
+        self.point: Points = np.zeros(context.n, dtype=context.space.dtype)
         self.effects: Floats = np.full(context.n, np.nan)
-        """What flipping each variable away from its present state did when last tried."""
+        """What changing each variable from its present level did when last tried."""
         self.unbounded = False
         """Whether more variables matter as fitness rises, so that no sparse model will fit."""
+        self._requested: Points | None = None
 
     def run(self) -> Probing[None]:
-        """Climb from the best point known. If only the model is wanted, one sweep will do."""
-        context = self._context
-        order, base, density = context.rng.permutation(context.n), None, 0.5
-        while context.archive.best_row is None:
-            start = (context.rng.random(context.n) < density).astype(np.uint8)
-            base = yield from self._step(start, order[: context.batch_size - 1])
-            density = context.rng.random()  # constraints often leave only the sparse or the dense
-        yield from self._sweep(order[np.isnan(self.effects[order])], base=base)
-        active = self._active()
-        if context.optimising and active >= context.n / 2:
-            yield from self._sweep(np.tile(order, SWEEPS - 1), min(PATIENCE, context.n))
-        elif context.optimising:
-            yield from self._sweep(np.tile(order, PLATEAU_SWEEPS - 1), PLATEAU_PATIENCE * context.n)
-            self.unbounded = self._active() >= UNBOUNDED_GROWTH * max(active, 1)
+        """Climb from the best point known.
 
-    def _sweep(
-        self, order: Indices, patience: float = np.inf, base: Bits | None = None
-    ) -> Probing[None]:
-        """Try these flips, a batch at a time, from `base` or else the best point known."""
-        archive, width = self._context.archive, min(self._context.batch_size, self._context.n)
-        self._take_best()
-        base, done, idle = self.point if base is None else base, 0, 0
-        unchanged = self._active() >= len(self.effects) / 2  # zeros prove nothing
-        while done < len(order) and idle < patience and not (unchanged and done >= UNCHANGED):
-            variables = order[done : done + width - (base not in archive)]
-            effects, record = self.effects[variables], archive.best_row
-            base = yield from self._step(base, variables)
-            done += len(variables)
-            idle = idle + len(variables) if archive.best_row == record else 0
-            unchanged = unchanged and np.allclose(self.effects[variables], effects, 1e-9, 0)
-        if base not in archive:
-            yield from self._step(base, order[:0])
-        self._take_best()
+        One sweep will do if only the model is wanted, or if a prior says where its edges are.
+        """
+        context, archive = self._context, self._context.archive
+        yield from self._find_start()
+        order = context.rng.permutation(context.n)
+        yield from self._sweep(order)
+        if not context.optimising or context.prior:
+            return
+        if (active := np.count_nonzero(self.effects)) >= context.n / 2:
+            yield from self._sweep(np.tile(order, SWEEPS - 1), min(PATIENCE, context.n))
+            return
+        records = [archive.best_row]
+        while len(records) < PLATEAU_SWEEPS and records.count(records[-1]) <= IDLE_SWEEPS:
+            order, idle = context.rng.permutation(context.n), self.effects == 0
+            yield from self._sweep(order[~idle[order]])
+            yield from self._sweep(order[idle[order]])
+            records.append(archive.best_row)
+        self.unbounded = bool(np.count_nonzero(self.effects) >= UNBOUNDED_GROWTH * max(active, 1))
 
     def model(self) -> WalshModel:
-        """The effects seen so far, as a model with no interactions."""
-        effects = np.nan_to_num(self.effects)
+        """The effects of the two-level variables so far, as a model with no interactions."""
+        archive, space = self._context.archive, self._context.space
+        effects = np.nan_to_num(self.effects) * (space.sizes == 2)
         slopes = (effects * np.where(self.point, -0.5, 0.5)).tolist()
         terms: dict[Edge, float] = {(i,): slope for i, slope in enumerate(slopes) if slope}
-        constant = self.value + effects.sum() / 2 if np.isfinite(self.value) else 0.0
-        return WalshModel(len(slopes), terms, constant)
+        best = 0.0 if archive.best_row is None else float(archive.values[archive.best_row])
+        return WalshModel(space.n if space.binary else space, terms, best + effects.sum() / 2)
 
-    def _active(self) -> int:
-        """How many variables have an effect."""
-        return int(np.count_nonzero(self.effects))
+    def _find_start(self) -> Probing[None]:
+        context, first = self._context, True
+        while context.archive.best_row is None:
+            points = context.random_points(context.batch_size)
+            if not first:  # undeclared constraints often leave only the sparse or the dense
+                extremes = (context.space.sizes - 1) * context.rng.integers(2)
+                held = context.rng.random(points.shape) < context.rng.random((len(points), 1))
+                points = np.where(held, extremes, points).astype(points.dtype)
+            yield Batch(points, "climbing")
+            first = False
+        self._move_to_best()
 
-    def _take_best(self) -> None:
+    def _sweep(self, order: Indices, patience: float = np.inf) -> Probing[None]:
+        """Try these variables in turn, and end at the best point known."""
+        archive, size, waiting = self._context.archive, GroupSize(), deque(order.tolist())
+        expected = self.effects[order[:UNCHANGED]]
+        record, idle = archive.best_row, 0
+
+        def next_task() -> Task[None] | None:
+            nonlocal record, idle
+            if archive.best_row != record:
+                record, idle = archive.best_row, 0
+            done = len(order) - len(waiting)
+            if done == UNCHANGED + self._context.batch_size - 1 and expected.any():
+                idle += len(order) * np.allclose(self.effects[order[:UNCHANGED]], expected, SAME, 0)
+            if not waiting or idle >= min(patience, len(order)):
+                return None
+            group = [waiting.popleft() for _ in range(min(size(), len(waiting)))]
+            idle += len(group)
+            return self._test(group, size)
+
+        pool = TaskPool(min(self._context.batch_size, self._context.n), next_task)
+        while batch := pool.next_batch():
+            yield batch
+        if self.point not in archive:
+            yield Batch(self.point[None], "climbing")
+        rows = archive.rows_of(self.point)
+        if not (rows and archive.values[rows[0]] == archive.values[archive.best_row]):
+            self._move_to_best()
+
+    def _test(self, group: list[int], size: GroupSize, gain: float = nan) -> Task[float]:
+        """Find the effects within a group, whose joint gain may be known. Returns that gain."""
+        if isnan(gain) or (gain and len(group) == 1):
+            gain = yield from self._try(group)
+        if gain == 0 or len(group) == 1:
+            size.note(len(group), hit=gain != 0)
+            if gain == 0:
+                self.effects[group] = 0
+            return gain
+        first = yield from self._test(group[: len(group) // 2], size)
+        rest = 0.0 if isclose(gain, first, rel_tol=SAME) else gain - first
+        yield from self._test(group[len(group) // 2 :], size, rest)
+        return gain
+
+    def _try(self, group: list[int]) -> Task[float]:
+        """The gain of changing a group. The change is kept if it is neutral, or one and a gain."""
+        context = self._context
+        yield None
+        if self.point is not self._requested and self.point not in context.archive:
+            self._requested = self.point
+            yield from value_at(context, self.point, "climbing")
+            yield None
+        base, trial, sizes = self.point, self.point.copy(), context.space.sizes[group]
+        trial[group] = (base[group] + context.rng.integers(1, sizes)) % sizes
+        after = yield from value_at(context, trial, "climbing")
+        if isnan(before := (yield from value_at(context, base, "climbing"))):
+            self._move_to_best()
+        gain = after - before
+        if len(group) == 1:
+            self.effects[group] = gain
+        if gain == 0 or (gain > 0 and len(group) == 1):
+            self._move(np.where(trial != base, trial, self.point))
+        return gain
+
+    def _move_to_best(self) -> None:
         archive = self._context.archive
-        if (row := archive.best_row) is not None and archive.values[row] > self.value:
-            self._move(archive.points(row), archive.values[row])
+        assert archive.best_row is not None
+        self._move(archive.points(archive.best_row))
 
-    def _move(self, point: Bits, value: float) -> None:
+    def _move(self, point: Points) -> None:
         self.effects[point != self.point] *= -1
-        self.point, self.value = point, float(value)
-
-    def _step(self, base: Bits, variables: Indices) -> Probing[Bits]:
-        """Evaluate a base and flips of it. Returns the next base: all harmless flips at once."""
-        trials = np.tile(base, (1 + len(variables), 1))
-        trials[1 + np.arange(len(variables)), variables] ^= 1
-        values = yield Batch(trials, "climbing")  # the base is free unless it joins several flips
-        if not np.isfinite(values[0]):
-            self._take_best()
-            return self.point
-        self._move(base, values[0])
-        gains = np.where(np.isfinite(values[1:]), values[1:] - values[0], np.nan)
-        self.effects[variables] = gains
-        if len(kept := variables[gains >= 0]):
-            best = 1 + int(np.nanargmax(gains))
-            self._move(trials[best], values[best])
-        following = base.copy()
-        following[kept] ^= 1
-        return following
+        self.point = point

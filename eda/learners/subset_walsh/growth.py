@@ -6,12 +6,12 @@ from eda.arrays import Bits, Edge, Floats
 from eda.learners.subset_walsh.diagnosis import Diagnosis
 from eda.learners.subset_walsh.flips import without
 from eda.learners.subset_walsh.guesses import Guesses, HitRates
-from eda.learners.subset_walsh.lanes import Task
 from eda.learners.subset_walsh.locate import locate
-from eda.learners.subset_walsh.odds import MOST_ORDER, Odds
 from eda.learners.subset_walsh.patterns import Patterns
+from eda.learners.subset_walsh.ranking import MAX_ORDER, Ranker
 from eda.learners.subset_walsh.residuals import Residuals
 from eda.search.protocol import Reason
+from eda.search.tasks import Task
 
 
 class Growth:
@@ -19,18 +19,20 @@ class Growth:
 
     def __init__(self, residuals: Residuals, effects: Floats) -> None:
         self.residuals = residuals
-        self.diagnosis = Diagnosis(residuals, effects)
-        self.odds = Odds(len(effects))
+        self.diagnosis = Diagnosis(residuals, effects, residuals.model.terms)
+        self.ranker = Ranker(len(effects))
         self.patterns = Patterns(residuals.model)
         self.hit_rates = HitRates()
 
 
 class Turn:
-    """Finds the edges between one variable and the frontier."""
+    """Finds the edges between one variable and those that are completed."""
 
     def __init__(self, growth: Growth, variable: int) -> None:
         self.variable = variable
-        self.guesses = Guesses(variable, growth.residuals, growth.odds, growth.hit_rates)
+        self.found = False
+        """Whether any signal has been followed."""
+        self.guesses = Guesses(variable, growth.residuals, growth.ranker, growth.hit_rates)
         self._growth, self._residuals = growth, growth.residuals
         self._terms = growth.residuals.model.terms
         self._located: set[Edge] = set()
@@ -45,19 +47,21 @@ class Turn:
         growth = self._growth
         while True:
             if guess := self.guesses.pop():
-                yield from self._try(*guess)
+                yield from self.settle(*guess)
             elif len(signals := self._residuals.signals(self.variable)):
+                self.found = True
                 yield from self._follow(signals[0])
             else:
                 return
-            yield from growth.diagnosis.require_sparse(growth.odds.interacting)
+            interactions = self._residuals.model.interactions
+            yield from growth.diagnosis.require_sparse(interactions, growth.ranker.interacting)
 
-    def _try(self, edge: Edge, reason: Reason) -> Task[None]:
+    def settle(self, edge: Edge, reason: Reason) -> Task[None]:
         """Settle a guessed edge: from its pattern if that is trusted, else from its own point."""
         growth = self._growth
         coefficient = growth.patterns.predict(edge)
         # An assumed term joins no new pair, so a wrong pattern cannot spread through the graph.
-        if coefficient is None or (coefficient and not growth.odds.is_clique(edge)):
+        if coefficient is None or (coefficient and not growth.ranker.is_clique(edge)):
             yield from self._measure(edge, reason, "measuring")
         else:
             changed = coefficient != self._terms.get(edge, 0.0)
@@ -69,21 +73,21 @@ class Turn:
         """Bisect a signal down to an edge, and measure that."""
         growth, residuals, changes = self._growth, self._residuals, self._residuals.changes
         signal = residuals.window.flips[slot].copy()
-        trail = yield from locate(residuals, growth.odds, self.variable, signal)
-        growth.odds.claims[trail.members[1:]] -= 1
-        if not trail.complete and residuals.changes != changes:
-            return  # another lane has changed the model, and perhaps the signal
-        flips, edge = (*trail.unsorted, *trail.members), tuple(sorted(trail.members))
+        path = yield from locate(residuals, growth.ranker, self.variable, signal)
+        growth.ranker.claims[path.members[1:]] -= 1
+        if not path.complete and residuals.changes != changes:
+            return  # another task has changed the model, and perhaps the signal
+        flips, edge = (*path.unsorted, *path.members), tuple(sorted(path.members))
         residual = yield from residuals.at(residuals.flips_of(flips), "locating")
         if (yield from growth.diagnosis.is_rounding(residual, flips)):
             return
-        if not trail.complete or edge in self._located:
+        if not path.complete or edge in self._located:
             residuals.window.forget(residuals.signals(self.variable))
-            growth.diagnosis.note_dead_end(too_large=len(edge) > MOST_ORDER)
+            growth.diagnosis.note_dead_end(too_large=len(edge) > MAX_ORDER)
             return
         reason = Reason(without(edge, flips[-1]), flips[-1])
         if found := (yield from self._measure(edge, reason, "locating")):
-            growth.odds.learn(trail, found)
+            growth.ranker.learn(path, found)
         if found in (edge, None):
             self._located.add(edge)
 
@@ -102,7 +106,7 @@ class Turn:
         return edge if changed else None
 
     def _hidden_part(self, edge: Edge) -> Task[Edge | None]:
-        """Measure an edge's unmeasured facets, and return the first that the model had wrong.
+        """Measure an edge's facets (its subsets of one variable fewer), and return a wrong one.
 
         An error left in a part would be absorbed by the edge, and then by its supersets in turn.
         Where terms cancel, a facet can hide one too, so the singles and pairs come first.
@@ -110,11 +114,11 @@ class Turn:
         order = len(edge)
         if self._residuals.cancels:
             orders = sorted({1, 2, order - 1} - {0, order, order + 1})
-        else:  # the clean points on the way here vouch for the larger parts that are not assumed
+        else:  # zero residuals on the way here rule out the larger parts that are not assumed
             orders = [order - 1] if order > 1 else []
         for part in chain.from_iterable(combinations(edge, size) for size in orders):
-            vouched = not self._residuals.cancels and len(part) > 2 and part not in self._terms
-            if not (vouched or part in self._residuals.measured or part in self._failed):
+            ruled_out = not self._residuals.cancels and len(part) > 2 and part not in self._terms
+            if not (ruled_out or part in self._residuals.measured or part in self._failed):
                 hidden = yield from self._measure(part, Reason(part[:-1], part[-1]), "measuring")
                 if hidden in (part, None) and part not in self._residuals.measured:
                     self._failed.add(part)
@@ -126,5 +130,5 @@ class Turn:
         self.guesses.settle(edge)
         if changed and len(edge) > 1:
             self._residuals.model.reasons[edge] = reason
-            self._growth.odds.connect(edge)
+            self._growth.ranker.connect(edge)
             self.guesses.extend(edge)

@@ -4,20 +4,20 @@ from collections import Counter, defaultdict
 
 from eda.arrays import Edge
 from eda.learners.subset_walsh.flips import joined, without
-from eda.learners.subset_walsh.odds import MOST_ORDER, Odds
+from eda.learners.subset_walsh.ranking import MAX_ORDER, Ranker
 from eda.learners.subset_walsh.residuals import Residuals
 from eda.search.protocol import Reason
 
 Kind = tuple[int, int]
 """A candidate's order, and a code for how well the known terms support it."""
 
-WORTHWHILE = 1 / 3
+MIN_HIT_RATE = 1 / 3
 """Below this hit rate, bisection finds a term for fewer evaluations than guessing."""
 
-HOPELESS = 0.002
+MIN_LISTED_RATE = 0.002
 """Below this one, candidates are not even listed, since a dense graph has n³ of them."""
 
-MOST_SHARED = 4
+MAX_SHARED = 4
 """Pairs with more shared neighbours than this are of one kind."""
 
 
@@ -41,8 +41,15 @@ class HitRates:
 class Guesses:
     """The candidate terms of one variable's turn."""
 
-    def __init__(self, variable: int, residuals: Residuals, odds: Odds, rates: HitRates) -> None:
-        self._variable, self._residuals, self._odds, self._rates = variable, residuals, odds, rates
+    def __init__(
+        self, variable: int, residuals: Residuals, ranker: Ranker, rates: HitRates
+    ) -> None:
+        self._variable, self._residuals, self._ranker, self._rates = (
+            variable,
+            residuals,
+            ranker,
+            rates,
+        )
         self._waiting: defaultdict[Kind, dict[Edge, Reason]] = defaultdict(dict)
         self._kinds: dict[Edge, Kind] = {}
         self._shared: Counter[int] = Counter()
@@ -58,19 +65,21 @@ class Guesses:
             neighbours = extensions[without(edge, self._variable)]
             self._shared.update(neighbours)
             for other in sorted(neighbours):
-                self._queue((self._variable,), other, min(self._shared[other], MOST_SHARED))
-        if len(edge) < MOST_ORDER:
+                self._queue((self._variable,), other, min(self._shared[other], MAX_SHARED))
+        if len(edge) < MAX_ORDER:
             facets: Counter[int] = Counter()
             for variable in edge:
                 facets.update(extensions[without(edge, variable)])
-            clique = set.intersection(*(self._odds.neighbours[variable] for variable in edge))
+            clique = set.intersection(*(self._ranker.neighbours[variable] for variable in edge))
             for other in sorted(clique | facets.keys()):
                 self._queue(edge, other, 2 * facets[other] + (other in clique))
 
     def pop(self) -> tuple[Edge, Reason] | None:
         """The next guess worth an evaluation: lowest order first, since the higher build on it."""
         rates, terms = self._rates, self._residuals.model.terms
-        while kinds := [k for k, edges in self._waiting.items() if edges and rates[k] > WORTHWHILE]:
+        while kinds := [
+            k for k, edges in self._waiting.items() if edges and rates[k] > MIN_HIT_RATE
+        ]:
             best = min(kinds, key=lambda kind: (kind[0], -rates[kind]))
             edge, reason = next(iter(self._waiting[best].items()))
             if len(edge) == 2 or reason.partial in terms or edge in terms:
@@ -91,10 +100,10 @@ class Guesses:
 
     def _queue(self, partial: Edge, variable: int, support: int) -> None:
         kind = (len(partial) + 1, support)
-        if variable in partial or not self._residuals.window.frontier[variable]:
+        if variable in partial or not self._residuals.window.completed[variable]:
             return
         if (
-            self._rates[kind] < HOPELESS
+            self._rates[kind] < MIN_LISTED_RATE
             or (edge := joined(partial, variable)) in self._residuals.measured
         ):
             return

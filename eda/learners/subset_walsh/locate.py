@@ -5,97 +5,97 @@ from math import isnan
 import numpy as np
 
 from eda.arrays import Bits, Floats, Indices
-from eda.learners.subset_walsh.lanes import Task
-from eda.learners.subset_walsh.odds import MOST_ORDER, Odds, Step, Trail
+from eda.learners.subset_walsh.ranking import MAX_ORDER, Path, Ranker, Step
 from eda.learners.subset_walsh.residuals import Residuals
+from eda.search.tasks import Task
 
-FALSELY_CLEAN = {True: 0.4, False: 0.02}
+FALSE_ZERO_RATE = {True: 0.4, False: 0.02}
 """The chance that a point hides a term, once terms have been seen to cancel and before."""
 
-MOST_ALIBIS = 3
-"""Clean points are much alike, so more than this many say nothing further of a suspect."""
+MAX_ZERO_RESIDUAL_POINTS = 3
+"""Points with no residual are much alike, so more than this many say nothing further."""
 
 
-def locate(residuals: Residuals, odds: Odds, first: int, signal: Bits) -> Task[Trail]:
+def locate(residuals: Residuals, ranker: Ranker, first: int, signal: Bits) -> Task[Path]:
     """Grow {first} within the signal's flips, until that set shows a residual by itself."""
-    trail = Trail([first], [])
-    members, suspects = trail.members, np.flatnonzero(signal)
-    suspects = suspects[suspects != first]
-    missing = odds.missing()  # the chance that 0, 1, 2... members are still missing
-    while len(suspects) and len(members) <= MOST_ORDER:
-        # Where terms cancel, a clean superset is no proof that the members are clean.
+    path = Path([first], [])
+    members, candidates = path.members, np.flatnonzero(signal)
+    candidates = candidates[candidates != first]
+    missing = ranker.missing()  # the chance that 0, 1, 2... members are still missing
+    while len(candidates) and len(members) <= MAX_ORDER:
+        # Where terms cancel, a superset with no residual is no proof that the members have none.
         unsure = residuals.cancels and len(members) > 1
         if unsure and (yield from residuals.shows(residuals.flips_of(members), "locating")):
             break
-        trail.steps.append(step := odds.weigh(members, suspects))
-        suspects, cleared, chances = _line_up(residuals, members, step, missing)
-        cut = yield from bisect(residuals, members, suspects, cleared, chances @ missing)
+        path.steps.append(step := ranker.weigh(members, candidates))
+        candidates, ruled_out, chances = _rank_candidates(residuals, members, step, missing)
+        cut = yield from bisect(residuals, members, candidates, ruled_out, chances @ missing)
         if cut is None:
-            return trail
+            return path
         if cut == 0:
             break
-        members.append(int(suspects[cut - 1]))
-        odds.claims[members[-1]] += 1
-        suspects = suspects[: cut - 1]
+        members.append(int(candidates[cut - 1]))
+        ranker.claims[members[-1]] += 1
+        candidates = candidates[: cut - 1]
         missing = np.append(((chances[cut] - chances[cut - 1]) * missing)[1:], 0.0) + 1e-12
         missing /= missing.sum()
-    if len(members) > MOST_ORDER:
-        return trail._replace(unsorted=tuple(suspects.tolist()))
-    return trail._replace(complete=True)
+    if len(members) > MAX_ORDER:
+        return path._replace(unsorted=tuple(candidates.tolist()))
+    return path._replace(complete=True)
 
 
 def bisect(
-    residuals: Residuals, members: list[int], suspects: Indices, clean: int, chance: Floats
+    residuals: Residuals, members: list[int], candidates: Indices, low: int, chance: Floats
 ) -> Task[int | None]:
-    """The length of a prefix of suspects that shows a residual while the one before does not.
+    """The length of a prefix of candidates that shows a residual while the one before does not.
 
-    The members are flipped throughout. The prefix of length `clean` shows none and the whole
+    The members are flipped throughout. The prefix of length `low` shows none and the whole
     shows one; chance[i] is how likely length i is to. Each cut halves what is left of that chance.
-    Returns None if failed points block the way, or if another lane explains the signal meanwhile.
+    Returns None if failed points block the way, or if another task explains the signal meanwhile.
     """
 
     def prefix(length: int) -> Bits:
-        flips = residuals.flips_of(suspects[:length])
+        flips = residuals.flips_of(candidates[:length])
         flips.put(members, 1)
         return flips
 
-    dirty = len(suspects)
-    while dirty - clean > 1:
-        middle = ((chance[clean] if clean >= 0 else 0.0) + chance[dirty]) / 2
-        cut = clean + 1 + int(np.abs(chance[clean + 1 : dirty] - middle).argmin())
+    high = len(candidates)
+    while high - low > 1:
+        middle = ((chance[low] if low >= 0 else 0.0) + chance[high]) / 2
+        cut = low + 1 + int(np.abs(chance[low + 1 : high] - middle).argmin())
         changes = residuals.changes
         if isnan(residual := (yield from residuals.at(prefix(cut), "locating"))):
             return None
-        clean, dirty = (clean, cut) if residual else (cut, dirty)
+        low, high = (low, cut) if residual else (cut, high)
         if (
             residuals.changes != changes
-            and (yield from residuals.at(prefix(dirty), "locating")) == 0
+            and (yield from residuals.at(prefix(high), "locating")) == 0
         ):
             return None
-    return dirty
+    return high
 
 
-def _line_up(
+def _rank_candidates(
     residuals: Residuals, members: list[int], step: Step, missing: Floats
 ) -> tuple[Indices, int, Floats]:
-    """Order the suspects, likeliest first, behind those that one clean point has cleared.
+    """Order the candidates, likeliest first, behind those that one zero residual has ruled out.
 
-    Also returns the length of that clean prefix (-1 if even the members are untested) and, at
-    [i, m], the chance that m missing members all lie among the first i suspects.
+    Also returns the length of that prefix (-1 if even the members are untested) and, at
+    [i, m], the chance that m missing members all lie among the first i candidates.
     """
-    suspects, _, weights = step
-    doubt = FALSELY_CLEAN[residuals.cancels]
-    clean = residuals.window.clean(members, residuals.rounding)
-    alibis = clean[:, suspects]
-    alone = weights * doubt ** np.minimum(alibis.sum(axis=0), MOST_ALIBIS)
+    candidates, _, weights = step
+    false_zero = FALSE_ZERO_RATE[residuals.cancels]
+    zeros = residuals.window.explained(members, residuals.rounding)
+    flipped = zeros[:, candidates]
+    alone = weights * false_zero ** np.minimum(flipped.sum(axis=0), MAX_ZERO_RESIDUAL_POINTS)
 
-    sizes = alibis.sum(axis=1)
-    within = alibis[(clean.sum(axis=1) == sizes + len(members)) & (sizes < len(suspects))]
-    cleared = within[np.argmax(within @ weights)] if len(within) else np.zeros_like(suspects)
+    sizes = flipped.sum(axis=1)
+    within = flipped[(zeros.sum(axis=1) == sizes + len(members)) & (sizes < len(candidates))]
+    ruled_out = within[np.argmax(within @ weights)] if len(within) else np.zeros_like(candidates)
     likelihood = missing[1] * alone + missing[2:].sum() * weights
-    order = np.lexsort((residuals.context.rng.random(len(suspects)), -likelihood, 1 - cleared))
+    order = np.lexsort((residuals.context.rng.random(len(candidates)), -likelihood, 1 - ruled_out))
 
-    chances = np.vander(np.append(0.0, weights[order].cumsum()), MOST_ORDER + 1, increasing=True)
-    chances[:, 0] = doubt ** min(len(clean), MOST_ALIBIS)
+    chances = np.vander(np.append(0.0, weights[order].cumsum()), MAX_ORDER + 1, increasing=True)
+    chances[:, 0] = false_zero ** min(len(zeros), MAX_ZERO_RESIDUAL_POINTS)
     chances[1:, 1] = alone[order].cumsum()
-    return suspects[order], int(cleared.sum()) if len(within) else -1, chances
+    return candidates[order], int(ruled_out.sum()) if len(within) else -1, chances

@@ -9,23 +9,23 @@ from math import isfinite, nan
 
 import numpy as np
 
-from eda.arrays import Bits, Edge, Indices
+from eda.arrays import Bits, Edge, Indices, Points
 from eda.learners.subset_walsh.flips import FlipModel
-from eda.learners.subset_walsh.lanes import Task
 from eda.learners.subset_walsh.window import Window, error_bound
 from eda.search.archive import Archive
 from eda.search.protocol import Context
+from eda.search.tasks import Task, row_of, value_at
 
-WINDOW, WINDOW_PER_LANE = 256, 32
-"""How many recent points serve as evidence: those of the last few variables of every lane."""
+WINDOW, WINDOW_PER_TASK = 256, 32
+"""How many recent points serve as evidence: those of the last few variables of every task."""
 
-STAND_INS = 4
+SUBSTITUTES = 4
 """How many neighbours of a failed point are tried in its place."""
 
 EPSILON = float(np.finfo(np.float64).eps)
 
 
-def latest_best(archive: Archive) -> tuple[Bits, float]:
+def latest_best(archive: Archive) -> tuple[Points, float]:
     """The last of the best points, where a climb that drifted on a plateau ended, and its value."""
     assert archive.best_row is not None
     value = float(archive.values[archive.best_row])
@@ -35,13 +35,15 @@ def latest_best(archive: Archive) -> tuple[Bits, float]:
 class Residuals:
     """Evaluates sets of flips against the model. A residual within rounding reads exactly 0."""
 
-    def __init__(self, context: Context, model: FlipModel) -> None:
+    def __init__(self, context: Context, model: FlipModel, opposite: Points | None = None) -> None:
         self.context, self.model = context, model
-        self.window = Window(context.n, WINDOW + WINDOW_PER_LANE * context.batch_size)
+        self.opposite = model.anchor ^ 1 if opposite is None else opposite
+        """The level that each variable takes when it is flipped."""
+        self.window = Window(context.n, WINDOW + WINDOW_PER_TASK * context.batch_size)
         self.rounding = EPSILON * abs(model.base)
         """How far a single value of f may be off."""
         self.cancels = False
-        """Whether a point has looked clean only because unknown terms cancelled there."""
+        """Whether a point has had no residual only because unknown terms cancelled there."""
         self.changes = 0
         """How many times a coefficient has been set."""
         self.measured: dict[Edge, float] = {}
@@ -71,17 +73,23 @@ class Residuals:
         flips.put(variables, 1)
         return flips
 
+    def random_flips(self) -> Bits:
+        """Each variable with an even chance."""
+        return self.context.rng.integers(2, size=self.context.n, dtype=np.uint8)
+
     def at(self, flips: Bits, phase: str) -> Task[float]:
         """The residual at a point, or NaN if it cannot be had.
 
         A failed point is replaced by one with a further flip, whose own effect the model knows.
         """
         residual = self.record((yield from self._row(flips, phase)), flips)
-        for _ in range(STAND_INS):
-            if isfinite(residual) or not len(spare := np.flatnonzero(self.window.frontier > flips)):
+        for _ in range(SUBSTITUTES):
+            if isfinite(residual) or not len(
+                spare := np.flatnonzero(self.window.completed > flips)
+            ):
                 break
-            stand_in = flips | self.flips_of(self.context.rng.choice(spare, 1))
-            residual = self.record((yield from self._row(stand_in, phase)), stand_in)
+            substitute = flips | self.flips_of(self.context.rng.choice(spare, 1))
+            residual = self.record((yield from self._row(substitute, phase)), substitute)
         return residual
 
     def shows(self, flips: Bits, phase: str) -> Task[bool]:
@@ -90,14 +98,12 @@ class Residuals:
 
     def rise(self, edge: Edge, phase: str) -> Task[float]:
         """f(T) - f(anchor), whatever the model says; NaN if the point fails."""
-        row = yield from self._row(self.flips_of(edge), phase)
-        value = float(self.context.archive.values[row])
-        return value - self.model.base if isfinite(value) else nan
+        point = self._point(self.flips_of(edge))
+        return (yield from value_at(self.context, point, phase)) - self.model.base
 
-    def record(self, row: int, flips: Bits) -> float:
+    def record(self, row: int | None, flips: Bits) -> float:
         """Take an archive row as evidence, and return its residual."""
-        value = float(self.context.archive.values[row])
-        if not isfinite(value):
+        if row is None or not isfinite(value := float(self.context.archive.values[row])):
             return nan
         self.rounding = max(self.rounding, EPSILON * abs(value))
         prediction, even, odd = self.model.predict(flips)
@@ -107,7 +113,7 @@ class Residuals:
         return residual if abs(residual) > self.rounding * error_bound(*counts) else 0.0
 
     def signals(self, variable: int | None = None) -> Indices:
-        """The window's slots with a signal of this variable, or of the frontier alone."""
+        """The window's slots with a signal of this variable, or of completed ones alone."""
         return self.window.signals(variable, self.rounding)
 
     def measure(self, edge: Edge, phase: str) -> Task[bool]:
@@ -140,9 +146,8 @@ class Residuals:
         revealed = self.window.subtract(edge, coefficient - old, added, self.rounding)
         self.cancels |= revealed and len(edge) > 1
 
-    def _row(self, flips: Bits, phase: str) -> Task[int]:
-        point, archive = self.model.anchor ^ flips, self.context.archive
-        if not (rows := archive.rows_of(point)):
-            yield point, phase
-            rows = archive.rows_of(point)
-        return rows[0]
+    def _row(self, flips: Bits, phase: str) -> Task[int | None]:
+        return row_of(self.context, self._point(flips), phase)
+
+    def _point(self, flips: Bits) -> Points:
+        return self.model.anchor + flips * (self.opposite - self.model.anchor)

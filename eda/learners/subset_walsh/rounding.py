@@ -3,8 +3,8 @@
 import numpy as np
 
 from eda.arrays import Edge, Floats
-from eda.learners.subset_walsh.lanes import Task
 from eda.learners.subset_walsh.residuals import Residuals
+from eda.search.tasks import Task
 from eda.walsh.precision import is_single_precision
 
 FAINT = 1 / 16
@@ -34,7 +34,7 @@ class Rounding:
         self._effects = np.abs(effects[np.abs(effects) > 0])
         self._typical = float(np.median(self._effects)) if len(self._effects) else 0.0
         self._strong = np.flatnonzero(np.abs(effects) >= self._typical * (1 - FAINT))
-        self._step, self._suspects = 0.0, 0
+        self._step, self._candidates = 0.0, 0
         archive = residuals.context.archive
         # The errors of a float32 sum cling to its addends as real terms do, so no test would tell.
         if is_single_precision(values := archive.values[archive.usable()]):
@@ -48,7 +48,7 @@ class Rounding:
     def explains(self, residual: float, flips: Edge, *, everywhere: bool = False) -> Task[bool]:
         """Whether a residual that needs the last two of these flips is only rounding.
 
-        Unless such terms are everywhere, only the 1st, 2nd, 4th... suspect is worth the test.
+        Unless such terms are everywhere, only the 1st, 2nd, 4th... candidate is worth the test.
         """
         step = abs(residual)
         if len(flips) < 2 or not 0 < step < FAINT * self._typical:
@@ -56,18 +56,18 @@ class Rounding:
         gridless = max(WIDER * self._residuals.rounding, everywhere * NEGLIGIBLE * self._typical)
         if step > gridless and not self._on_grid(step):
             return False
-        self._suspects += 1
-        due = everywhere or self._suspects.bit_count() == 1
-        if not (due and (yield from self._fickle(flips))):
+        self._candidates += 1
+        due = everywhere or self._candidates.bit_count() == 1
+        if not (due and (yield from self._varies_with_any_flip(flips))):
             return False
-        self._step, self._suspects = max(self._step, step), 0
+        self._step, self._candidates = max(self._step, step), 0
         return self._residuals.tolerate(step / 2)
 
     def _on_grid(self, step: float) -> bool:
         multiples = self._effects[:, None] / step * np.arange(1, GRID_UNITS + 1)
         return bool((np.abs(multiples - multiples.round()) < 1e-3).mean(axis=0).max() > 0.9)
 
-    def _fickle(self, flips: Edge) -> Task[bool]:
+    def _varies_with_any_flip(self, flips: Edge) -> Task[bool]:
         """Whether the last pair's coefficient changes, by about its own size, with any variable."""
         background, pair = flips[:-2], flips[-2:]
         others = self._residuals.context.rng.permutation(np.setdiff1d(self._strong, flips))

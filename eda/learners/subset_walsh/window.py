@@ -1,12 +1,14 @@
 """The points evaluated lately, with their residuals kept true as the model changes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from eda.arrays import Bits, Edge, Flags, Floats, Indices
 from eda.compiled import compiled
 
 SIZE, EVEN, ODD, OUTSIDE = range(4)
-"""A point's counts: flips, model terms of even and of odd order, and flips off the frontier."""
+"""A point's counts: flips, model terms of even and of odd order, and flips not yet completed."""
 
 
 MARGIN = 1.4
@@ -27,7 +29,7 @@ class Window:
     """A ring of recent points, so that a new term costs the same however long the run."""
 
     def __init__(self, n: int, length: int) -> None:
-        self.frontier = np.zeros(n, dtype=np.uint8)
+        self.completed = np.zeros(n, dtype=np.uint8)
         """The variables among which the model is thought to be complete."""
         self.flips = np.zeros((length, n), dtype=np.uint8)
         self.residuals = np.full(length, np.nan)
@@ -44,30 +46,33 @@ class Window:
         self._held.discard(self._rows[slot])
         self._held.add(row)
         self._rows[slot], self.flips[slot], self.residuals[slot] = row, flips, residual
-        self._counts[slot] = (*counts, np.count_nonzero(flips > self.frontier))
+        self._counts[slot] = (*counts, np.count_nonzero(flips > self.completed))
 
-    def move(self, variable: int, *, inside: bool) -> None:
-        """Admit a variable to the frontier, or withdraw it."""
-        if inside != self.frontier[variable]:
-            self._counts[self.flips[:, variable] == 1, OUTSIDE] += -1 if inside else 1
-            self.frontier[variable] = inside
+    def move(self, variables: Sequence[int], *, inside: bool) -> None:
+        """Mark some variables as completed, or withdraw them."""
+        moved = [variable for variable in variables if self.completed[variable] != inside]
+        flipped = self.flips[:, moved].sum(axis=1, dtype=np.int64)
+        self._counts[:, OUTSIDE] += -flipped if inside else flipped
+        self.completed[moved] = inside
 
     def subtract(self, edge: Edge, change: float, added: int, rounding: float) -> bool:
-        """Account for a changed term. Returns whether that revealed a point as falsely clean."""
+        """Account for a changed term. Returns whether it had cancelled at some point."""
         variables = np.array(edge)
         return _subtract(
             self.flips, self.residuals, self._counts, variables, change, added, rounding
         )
 
-    def clean(self, variables: list[int], rounding: float) -> Bits:
+    def explained(self, variables: list[int], rounding: float) -> Bits:
         """The points with no residual that flip all these variables."""
-        flagged = _clean(self.flips, self.residuals, self._counts, np.array(variables), rounding)
+        flagged = _explained(
+            self.flips, self.residuals, self._counts, np.array(variables), rounding
+        )
         return self.flips[flagged]
 
     def signals(self, variable: int | None, rounding: float) -> Indices:
         """The slots with a residual, fewest flips first.
 
-        They flip the given variable, if any, and otherwise only the frontier.
+        They flip the given variable, if any, and otherwise only completed ones.
         """
         outside = 0 if variable is None else 1
         slots = np.flatnonzero(_signals(self.residuals, self._counts, outside, rounding))
@@ -104,7 +109,7 @@ def _signals(residuals: Floats, counts: Indices, outside: int, rounding: float) 
 
 
 @compiled
-def _clean(
+def _explained(
     flips: Bits, residuals: Floats, counts: Indices, variables: Indices, rounding: float
 ) -> Flags:
     flagged = np.zeros(len(residuals), dtype=np.bool_)
@@ -127,8 +132,8 @@ def _subtract(
     revealed = False
     for slot in range(len(residuals)):
         if _holds(flips, slot, edge):
-            clean = _excess(residuals, counts, slot, rounding) <= 1 and counts[slot, OUTSIDE] <= 1
+            zero = _excess(residuals, counts, slot, rounding) <= 1 and counts[slot, OUTSIDE] <= 1
             residuals[slot] -= change
             counts[slot, ODD if len(edge) % 2 else EVEN] += added
-            revealed |= clean and _excess(residuals, counts, slot, rounding) > MARGIN
+            revealed |= zero and _excess(residuals, counts, slot, rounding) > MARGIN
     return revealed

@@ -8,44 +8,44 @@ import numpy as np
 from eda.arrays import Edge, Floats, Indices
 from eda.compiled import compiled
 
-MOST_ORDER = 12
+MAX_ORDER = 12
 """The largest edge that is grown: its transform has 2^12 terms."""
 
 DEGREE_CLASSES = np.array([0, 1, 2, 3, 4, 5, 5, 5, 6, 6, 6, 6, 6, 7])
 """The class of each degree; higher degrees share the last."""
 
 CLAIMED = 8
-"""In place of its degree, the class of a variable that another lane has found in its edge."""
+"""In place of its degree, the class of a variable that another task has found in its edge."""
 
-FIRST_WEIGHTS = np.array([[1.0, 1.0, 2.0, 4.0, 8.0, 4.0, 8.0, 16.0, 16.0], [1.0] * 8 + [0.2]])
+INITIAL_WEIGHTS = np.array([[1.0, 1.0, 2.0, 4.0, 8.0, 4.0, 8.0, 16.0, 16.0], [1.0] * 8 + [0.2]])
 """By nearness and by degree: before any evidence, near is likelier and degree is no guide."""
 
-FIRST_ORDERS = np.append(0.05, 0.5 * 0.6 ** np.arange(MOST_ORDER))
+INITIAL_ORDERS = np.append(0.05, 0.5 * 0.6 ** np.arange(MAX_ORDER))
 """Before any evidence, each further variable that a signal needs makes it less likely."""
 
 MEMORY = 0.95
-"""Orders rise as the frontier widens, so with each new edge the older ones count for less."""
+"""Orders rise as variables are completed, so with each new edge the older ones count for less."""
 
 
 class Step(NamedTuple):
-    """The suspects of one bisection, with their classes and their weights, which sum to 1."""
+    """The candidates of one bisection, with their classes and their weights, which sum to 1."""
 
-    suspects: Indices
+    candidates: Indices
     classes: Indices
     weights: Floats
 
 
-class Trail(NamedTuple):
+class Path(NamedTuple):
     """The members of an edge in the order found, and the steps that found them."""
 
     members: list[int]
     steps: list[Step]
     unsorted: Edge = ()
-    """The flips that the signal may need besides, where the trail broke off."""
+    """The flips that the signal may need besides, where the path broke off."""
     complete: bool = False
 
 
-class Odds:
+class Ranker:
     """Weighs a variable by its nearness to the edge in the graph, and by its degree.
 
     The classes' weights are those of a Plackett-Luce model, updated with each edge.
@@ -56,12 +56,12 @@ class Odds:
         self.interacting: set[int] = set()
         """The variables that have a neighbour."""
         self.claims = np.zeros(n, dtype=np.int64)
-        """How many unfinished trails hold each variable."""
+        """How many unfinished paths hold each variable."""
         self._ends, self._pairs = np.empty((64, 2), dtype=np.int64), 0
         self._degrees = np.zeros(n, dtype=np.int64)
-        self._orders = np.zeros(MOST_ORDER + 1)
-        self._observed = np.ones(FIRST_WEIGHTS.shape)
-        self._expected = 1 / FIRST_WEIGHTS
+        self._orders = np.zeros(MAX_ORDER + 1)
+        self._observed = np.ones(INITIAL_WEIGHTS.shape)
+        self._expected = 1 / INITIAL_WEIGHTS
 
     def connect(self, edge: Edge) -> None:
         """Note that these variables interact."""
@@ -82,27 +82,27 @@ class Odds:
 
     def missing(self) -> Floats:
         """The chance that a new signal needs 0, 1, 2... variables besides its first."""
-        counts: Floats = self._orders + FIRST_ORDERS / 4
+        counts: Floats = self._orders + INITIAL_ORDERS / 4
         return counts / float(counts.sum())
 
-    def weigh(self, members: list[int], suspects: Indices) -> Step:
-        """How likely each suspect is to be in one edge with the members."""
+    def weigh(self, members: list[int], candidates: Indices) -> Step:
+        """How likely each candidate is to be in one edge with the members."""
         nearness = _nearness(np.array(members), self._ends[: self._pairs], len(self._degrees))
-        degree = DEGREE_CLASSES.take(self._degrees[suspects], mode="clip")
-        degree[self.claims[suspects] > 0] = CLAIMED
-        classes = np.array([nearness[suspects], degree])
+        degree = DEGREE_CLASSES.take(self._degrees[candidates], mode="clip")
+        degree[self.claims[candidates] > 0] = CLAIMED
+        classes = np.array([nearness[candidates], degree])
         factors = self._observed / self._expected
         weights = factors[0, classes[0]] * factors[1, degree]
-        return Step(suspects, classes, weights / weights.sum())
+        return Step(candidates, classes, weights / weights.sum())
 
-    def learn(self, trail: Trail, edge: Edge) -> None:
-        """Update the odds, now that a trail has led to this edge."""
+    def learn(self, path: Path, edge: Edge) -> None:
+        """Update the weights, now that a path has led to this edge."""
         self._orders *= MEMORY
         self._orders[len(edge) - 1] += 1
         inside = np.zeros(len(self._degrees), dtype=np.bool_)
         inside.put(edge, True)
-        for member, step in zip(trail.members, trail.steps, strict=False):
-            if not inside[member] or not (found := inside[step.suspects]).any():
+        for member, step in zip(path.members, path.steps, strict=False):
+            if not inside[member] or not (found := inside[step.candidates]).any():
                 break
             factors = self._observed / self._expected
             for feature, classes in enumerate(step.classes):
