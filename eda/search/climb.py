@@ -108,7 +108,7 @@ class Climb:
             idle += len(group)
             return self._test(group, size)
 
-        pool = TaskPool(min(self._context.batch_size, self._context.n), next_task)
+        pool = TaskPool(self._context, next_task)
         while batch := pool.next_batch():
             yield batch
         if self.point not in archive:

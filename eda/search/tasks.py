@@ -36,11 +36,11 @@ def value_at(context: Context, point: Points, phase: str) -> Task[float]:
 
 
 class TaskPool:
-    """Keeps up to `width` tasks under way, taking a new one from `supply` as each ends."""
+    """Keeps a task under way for each place in a batch, taking new ones from `supply`."""
 
-    def __init__(self, width: int, supply: Callable[[], Task[None] | None]) -> None:
-        self._tasks: list[Task[None] | None] = [None] * width
-        self._supply = supply
+    def __init__(self, context: Context, supply: Callable[[], Task[None] | None]) -> None:
+        self._context, self._supply = context, supply
+        self._tasks: list[Task[None] | None] = []
 
     def next_batch(self) -> Batch | None:
         """The next point of every task, or None when no work is left.
@@ -48,6 +48,7 @@ class TaskPool:
         The batch is partial: a task whose point is still being evaluated asks for it again.
         """
         requests: list[Request] = []
+        self._tasks += [None] * (self._context.batch_size - len(self._tasks))
         slots = list(range(len(self._tasks)))
         while slots:
             answers = [self._step(slot) for slot in slots]
@@ -61,7 +62,8 @@ class TaskPool:
         return Batch(np.array(points), phases, partial=True)
 
     def _step(self, slot: int) -> Request | None:
-        while task := self._tasks[slot] or self._supply():
+        wanted = slot < self._context.batch_size
+        while task := self._tasks[slot] or (self._supply() if wanted else None):
             try:
                 self._tasks[slot] = task
                 return next(task)

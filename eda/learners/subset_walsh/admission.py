@@ -50,6 +50,8 @@ class Admission:
         self._last_cost = np.inf
         self._arrival, self._admissions = np.zeros(n, dtype=np.int64), 0
         self._entering = np.zeros(n, dtype=np.uint8)
+        self._seen_by: dict[int, list[int]] = {}
+        """For a variable being checked, those completed since by a check that included it."""
         self._group_size = GroupSize()
         self._backgrounds, self._credit = 1.0, 0.0
         self._confirmed = 0
@@ -102,13 +104,13 @@ class Admission:
         if len(group) == 1:
             return (yield from self._admit(group[0]))
         yield None
-        self._entering[group] = 1
+        self._entering[group], self._seen_by[group[0]] = 1, []
         flips = self._window.completed | self._entering
         residual = yield from self._residuals.at(flips, "signalling")
         self._entering[group] = 0
-        if residual == 0 and not (self._window.completed > flips).any():
+        if residual == 0 and self._covers(group[0], flips):
             self._group_size.note(len(group), hit=False)
-            self._complete(group)
+            self._complete(group, flips)
         else:  # the second half's point is this one again, and so costs nothing
             yield from self._admit_group(group[: len(group) // 2])
             yield from self._admit_group(group[len(group) // 2 :])
@@ -144,7 +146,7 @@ class Admission:
         background = self._window.completed.copy()
         if not alone:
             background |= self._entering
-        self._entering[turn.variable] = not alone
+        self._entering[turn.variable], self._seen_by[turn.variable] = not alone, []
         residual = yield from self._residuals.at(turn.flipped(background), "signalling")
         self._entering[turn.variable] = 0
         if isnan(residual):
@@ -191,12 +193,21 @@ class Admission:
     def _close(self, turn: Turn, covered: Bits | None) -> Task[None]:
         """Admit the variable, once it is checked against what other tasks admitted meanwhile."""
         for _ in range(RECHECKS):
-            if covered is not None and (self._window.completed > covered).any():
+            if covered is not None and not self._covers(turn.variable, covered):
                 covered = yield from self._check_all(turn)
         turn.guesses.close()
-        self._complete([turn.variable])
+        self._complete([turn.variable], covered)
 
-    def _complete(self, variables: Sequence[int]) -> None:
+    def _covers(self, variable: int, covered: Bits) -> bool:
+        """Whether every completed variable has been in one check with this one."""
+        missed = np.flatnonzero(self._window.completed > covered).tolist()
+        return set(missed).issubset(self._seen_by.get(variable, ()))
+
+    def _complete(self, variables: Sequence[int], covered: Bits | None) -> None:
+        self._seen_by.pop(variables[0], None)
+        for other, seen_by in self._seen_by.items():
+            if covered is not None and covered[other]:
+                seen_by += variables
         self._admissions += 1
         self._arrival[variables] = self._admissions
         self._window.move(variables, inside=True)

@@ -20,6 +20,9 @@ RANKING_SHARE = 0.35
 COST_EXPONENT = 1.5
 """The cost of admitting a share s of the variables grows about as s to this power, or faster."""
 
+MAX_EXTRAPOLATION = 3
+"""The first variables say little of the rest, so costs are projected to this many times theirs."""
+
 
 class BitGrowth:
     """Chooses the next task, and says what is known so far."""
@@ -34,7 +37,7 @@ class BitGrowth:
         self._growth = Growth(self._residuals, effects)
         self._admission = Admission(self._growth, self._costs)
         self._prior = PriorEdges(context)
-        self._pool = TaskPool(context.batch_size, self._next_task)
+        self._pool = TaskPool(context, self._next_task)
         self._first_turn = self._ranked_at = len(context.archive)
         self._to_rank: list[int] = []
         self._ranking = self._unchanged = self._ranked = 0
@@ -42,6 +45,7 @@ class BitGrowth:
 
     def batches(self) -> Iterator[Batch]:
         """The probes of one generation, which the caller may cut short."""
+        self._residuals.widen_window()
         self._take_in()
         self._settled = False
         self._plan_ranking()
@@ -66,10 +70,10 @@ class BitGrowth:
 
     def _progress(self) -> float:
         spent = len(self._context.archive)
-        left = np.count_nonzero(self._active > self._residuals.window.completed)
+        left = np.count_nonzero(self._active[self._admission.waiting])
         done = np.count_nonzero(self._active) - left
         extra = max(spent - self._first_turn - done, 0)  # beyond one check a variable
-        to_come = extra * ((1 + left / done) ** COST_EXPONENT - 1) if done else 0
+        to_come = extra * (min(1 + left / max(done, 1), MAX_EXTRAPOLATION) ** COST_EXPONENT - 1)
         return float(spent / (spent + len(self._prior) + left + to_come))
 
     def _next_task(self) -> Task[None] | None:
@@ -82,6 +86,8 @@ class BitGrowth:
 
     def _try_prior(self, edge: Edge) -> Task[None]:
         turn, terms = Turn(self._growth, edge[-1]), self._model.terms
+        for variable in edge if len(edge) == 2 else ():  # the climb's effects may be out of date
+            yield from self._residuals.measure((variable,), "measuring")
         for _ in range(1 + len(edge)):  # each wrong facet that comes to light ends an attempt
             if edge in terms or edge in self._residuals.measured:
                 break

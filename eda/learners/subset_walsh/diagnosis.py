@@ -88,6 +88,11 @@ class Diagnosis:
             self._next_test = 4 * interactions
             yield from self.require_few_triples(pool)
 
+    def require_small_tables(self) -> None:
+        """Give up if the table of a pair of typical variables is too large to measure."""
+        if np.median(self._context.space.sizes) ** 2 > MAX_CELLS:
+            raise NotSparse
+
     def require_few_triples(self, pool: list[int]) -> Task[None]:
         """Give up if these variables are dense, unless the whole model is wanted and is small."""
         wanted_whole = not self._context.optimising and self.affords(pool)
@@ -106,7 +111,8 @@ class Diagnosis:
             rise -= sum(c for subset, c in found.items() if set(subset) < set(edge))
             found[edge] = 0.0 if abs(rise) <= self._residuals.tolerance(len(edge)) else rise
         if len(terms := [edge for edge in triples if abs(found[edge]) > 0]) >= len(triples) / 2:
-            if (yield from self.is_rounding(found[terms[0]], terms[0], everywhere=True)):
+            middle = sorted(terms, key=lambda edge: abs(found[edge]))[len(terms) // 2]
+            if (yield from self.is_rounding(found[middle], middle, everywhere=True)):
                 return False
             # A small function can be this crowded and still have far fewer terms than points.
             return self._context.optimising or len(pool) > 2 * MAX_ORDER or all(found.values())

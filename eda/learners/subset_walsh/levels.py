@@ -82,6 +82,7 @@ class LevelGrowth:
         self._diagnosis = diagnosis = Diagnosis(self._cube, rises[:n], self._tables)
         self._additive = abs(rises[n] - rises[:n].sum()) <= self._tolerance()
         if not self._additive:
+            diagnosis.require_small_tables()
             yield from _singly(diagnosis.require_few_triples(list(range(n))))
         for variable in range(n):
             yield from self._measure((variable,))

@@ -39,7 +39,7 @@ class Residuals:
         self.context, self.model = context, model
         self.opposite = model.anchor ^ 1 if opposite is None else opposite
         """The level that each variable takes when it is flipped."""
-        self.window = Window(context.n, WINDOW + WINDOW_PER_TASK * context.batch_size)
+        self.window = Window(context.n, WINDOW)
         self.rounding = EPSILON * abs(model.base)
         """How far a single value of f may be off."""
         self.cancels = False
@@ -49,6 +49,10 @@ class Residuals:
         self.measured: dict[Edge, float] = {}
         """f(T) - f(anchor) for the sets T whose coefficient rests on their own point."""
         self._measured_with: defaultdict[int, list[Edge]] = defaultdict(list)
+
+    def widen_window(self) -> None:
+        """Make room for the evidence of as many tasks as a batch now holds."""
+        self.window.lengthen(WINDOW + WINDOW_PER_TASK * self.context.batch_size)
 
     def tolerance(self, order: int) -> float:
         """The largest coefficient of this order that is only rounding."""

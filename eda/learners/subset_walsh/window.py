@@ -38,6 +38,14 @@ class Window:
         self._held: set[int] = set()
         self._next = 0
 
+    def lengthen(self, length: int) -> None:
+        """Hold at least so many points from now on."""
+        if (more := length - len(self._rows)) > 0:
+            self.flips = np.pad(self.flips, ((0, more), (0, 0)))
+            self.residuals = np.append(self.residuals, np.full(more, np.nan))
+            self._counts = np.pad(self._counts, ((0, more), (0, 0)))
+            self._rows += [-1] * more
+
     def add(self, row: int, flips: Bits, residual: float, counts: tuple[int, int, int]) -> None:
         """Hold an archive row, in place of the oldest."""
         if row in self._held:
