@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from eda.group_l1.lasso import GroupLasso as GroupLasso
     from eda.ioh_bridge import IOHAlgorithm as IOHAlgorithm
     from eda.learners.statistical.table import fit_table as fit_table
-    from eda.optimizer import Optimizer as Optimizer
     from eda.pairwise.estimators import PairwiseCRF as PairwiseCRF
     from eda.pairwise.estimators import PairwiseMRF as PairwiseMRF
     from eda.probing import subset_walsh as subset_walsh
     from eda.probing import walsh_transform as walsh_transform
+    from eda.run.optimizer import Optimizer as Optimizer
     from eda.run.result import Result as Result
     from eda.sampling.anneal import anneal as anneal
     from eda.search.protocol import Context as Context
@@ -36,7 +36,7 @@ _HOMES = {
     "GroupLasso": "eda.group_l1.lasso",
     "IOHAlgorithm": "eda.ioh_bridge",
     "Learner": "eda.search.protocol",
-    "Optimizer": "eda.optimizer",
+    "Optimizer": "eda.run.optimizer",
     "PairwiseCRF": "eda.pairwise.estimators",
     "PairwiseMRF": "eda.pairwise.estimators",
     "Result": "eda.run.result",

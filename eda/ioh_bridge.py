@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from eda.api import known_options, solve
+from eda.api import solve
 from eda.checks import seed_or_drawn, whole_number
 from eda.evaluation.ioh_problems import read_ioh_problem
+from eda.run.options import known_options
 from eda.run.result import Result
 
 

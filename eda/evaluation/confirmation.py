@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eda.arrays import Bits
+from eda.arrays import Points
 from eda.search.archive import Archive
 from eda.search.protocol import Batch, Probing
 from eda.search.report import Estimate
@@ -21,7 +21,9 @@ def until_confirmed(search: Probing[None], archive: Archive, target: float) -> P
     asked = next(search)
     while True:
         values = yield asked
-        points = np.asarray(asked.points if isinstance(asked, Batch) else asked, dtype=np.uint8)
+        points = np.asarray(
+            asked.points if isinstance(asked, Batch) else asked, archive.space.dtype
+        )
         if (values >= target).any():
             estimate = yield from _confirm(points[np.nanargmax(values)], archive, target)
             if estimate is not None:
@@ -29,7 +31,7 @@ def until_confirmed(search: Probing[None], archive: Archive, target: float) -> P
         asked = search.send(values)
 
 
-def _confirm(point: Bits, archive: Archive, target: float) -> Probing[Estimate | None]:
+def _confirm(point: Points, archive: Archive, target: float) -> Probing[Estimate | None]:
     """Repeat a point for as long as its mean stays at the target or above."""
     while True:
         rows = archive.rows_of(point)

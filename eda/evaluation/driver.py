@@ -1,18 +1,16 @@
 """The books of a run: which points the search still needs, and what each one gave."""
 
-from collections import Counter
-from collections.abc import Generator
+import math
+from collections import Counter, deque
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from operator import attrgetter
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from eda.arrays import Bits
-from eda.search.archive import Archive
-from eda.search.protocol import Batch, Probing
-
-if TYPE_CHECKING:
-    from eda.evaluation.journal import Journal
+from eda.arrays import Points
+from eda.search.protocol import Batch, Context, Probing
 
 T = TypeVar("T")
 
@@ -20,165 +18,184 @@ MAX_FREE_REQUESTS = 1_000_000
 """A search that asks this often in a row for nothing new is stuck, and no budget would end it."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Request:
     """One evaluation, with its value once that is known, in the sign that is maximised."""
 
-    point: Bits
+    point: Points
     phase: str
     repeat: int = 0
-    """How often the point was asked for before, which only a noisy run allows."""
-    value: float | None = None
+    """How often the point was evaluated or handed out before."""
+    number: int = 0
+    """How many evaluations were handed out or told before."""
+    asked: bool = True
+    value: float = math.nan
+    archived: bool = False
 
 
 class Driver(Generic[T]):
     """Stands between a search and whatever evaluates its points.
 
-    Points that the archive cannot answer are handed out in chunks. A chunk's values may be
-    recorded in any order, but enter the archive in the order asked, so that neither timing nor
-    workers change the run.
+    A request is handed out by `take`, is `waiting` until `record` gives its value, and is then
+    `held` until `commit` moves it to the archive. So values may come in any order and still enter
+    the archive in the order asked, and neither timing nor workers change the run.
     """
 
-    def __init__(
-        self,
-        search: Probing[T],
-        archive: Archive,
-        *,
-        noisy: bool = False,
-        chunk_size: int = 1,
-        journal: "Journal | None" = None,
-    ) -> None:
-        self.archive = archive
-        self.noisy = noisy
-        self.chunk_size = chunk_size
-        self.journal = journal
+    def __init__(self, search: Probing[T], context: Context) -> None:
+        self.context, self.archive = context, context.archive
+        self.waiting: dict[Request, None] = {}
+        """An ordered set."""
+        self.held: deque[Request] = deque()
+        self.phases: Counter[str] = Counter()
         self.evaluations = 0
         """Every value recorded, whether or not it has entered the archive yet."""
-        self.phases: Counter[str] = Counter()
-        self.chunk: list[Request] = []
-        self.unasked: list[Request] = []
-        """Evaluations that the search did not ask for. They follow the open chunk."""
         self.finished = False
         self.answer: T | None = None
         """What the search returned, once it has finished."""
-        self._chunks = self._serve(search)
+        self._search: Probing[T] | None = search
+        self._open: dict[bytes, list[Request]] = {}  # waiting or held, by point
+        self._batch: list[Request] | None = None  # what the search last yielded
+        self._partial = False
+        self._served = 0  # how much of the batch is answered or handed out
+        self._top_levels = (context.space.sizes - 1).astype(context.space.dtype)
 
-    def advance(self) -> None:
-        """Let the search run until it needs new values, and take those that the journal has."""
-        if self.journal:
-            self._hold(self.journal.take_unasked(self._next_row()), "told")
-        self.commit()
-        self.chunk = next(self._chunks, [])
-        if not (self.chunk or self.finished):
-            raise RuntimeError("an earlier exception ended this search; its result remains")
-        if self.journal:
-            self._replay(self.journal)
+    @property
+    def issued(self) -> int:
+        """How many evaluations were handed out or told."""
+        return self.evaluations + len(self.waiting)
 
-    def waiting(self) -> list[Request]:
-        """The requests of the open chunk that have no value yet."""
-        return [request for request in self.chunk if request.value is None]
+    def take(
+        self, count: int, more: Callable[[int], Batch] | None = None, *, eager: bool = False
+    ) -> list[Request]:
+        """Hand out the search's next new points, and fill up to `count` from `more`.
 
-    def held(self) -> list[Request]:
-        """The evaluations that have not entered the archive yet."""
-        return [request for request in self.chunk if request.value is not None] + self.unasked
+        If `eager`, a partial batch from an earlier call does not hold up the search.
+        """
+        taken: list[Request] = []
+        for _ in range(MAX_FREE_REQUESTS):
+            taken += self._serve(count - len(taken))
+            if len(taken) == count or self.finished:
+                return taken
+            if not ((eager and self._partial) or all(each.archived for each in self._batch or ())):
+                break
+            self._resume()
+            eager = False
+        else:
+            raise RuntimeError("the learner keeps asking for points that were already evaluated")
+        if more:
+            extra = self._requests(more(count - len(taken)))
+            taken += [self.hand_out(each) for each in extra if self._stand_in(each) is None]
+        return taken
 
-    def record(self, request: Request, value: float, error: str | None = None) -> None:
-        """Answer a request of the open chunk."""
-        self._settle(request, value)
-        if self.journal:
-            self.journal.append(request.point, request.repeat, value, error=error)
+    def hand_out(self, request: Request) -> Request:
+        """Note that a point is being evaluated."""
+        key = request.point.tobytes()
+        request.repeat, request.number = self.repeats(request.point), self.issued
+        self._open.setdefault(key, []).append(request)
+        self.context.pending[key] = request.point
+        self.waiting[request] = None
+        return request
 
-    def record_unasked(self, point: Bits, repeat: int, value: float) -> None:
-        """Take an evaluation that the search did not ask for."""
-        if self.journal:
-            self.journal.append(point, repeat, value, unasked=self._next_row())
-        self._hold([(point, value)], "told")
+    def request_for(self, point: Points, repeat: int = 0, phase: str = "told") -> Request:
+        """The request that a value answers: one that waits, this repeat first, or a new one."""
+        found = [each for each in self._open.get(point.tobytes(), ()) if each in self.waiting]
+        waiting = min(found, key=lambda each: each.repeat != repeat, default=None)
+        return waiting or self.unasked(point, phase)
 
-    def commit(self) -> None:
-        """Close the open chunk, moving all that is known into the archive."""
-        requests, self.chunk, self.unasked = self.chunk + self.unasked, [], []
-        for request in requests:
-            if request.value is not None:
-                self.archive.add(request.point, request.value)
+    def unasked(self, point: Points, phase: str) -> Request:
+        """A request for an evaluation that the search did not ask for."""
+        return Request(point, phase, self.repeats(point), self.issued, asked=False)
 
-    def close(self) -> None:
-        """End the run. What the journal holds was paid for, so it counts even if never replayed."""
-        if self.journal:
-            self._hold(self.journal.take_unasked() + self.journal.take_unused(), "journal")
-        self.commit()
+    def repeats(self, point: Points) -> int:
+        """How often a point has been evaluated or handed out."""
+        return len(self.archive.rows_of(point)) + len(self._open.get(point.tobytes(), ()))
 
-    def _next_row(self) -> int:
-        return len(self.archive) + len(self.chunk) + len(self.unasked)
-
-    def _settle(self, request: Request, value: float) -> None:
+    def record(self, request: Request, value: float) -> None:
+        """Take a value. An unasked one enters the archive at once, and may break a constraint."""
         request.value = value
         self.evaluations += 1
         self.phases[request.phase] += 1
+        if request.asked:
+            del self.waiting[request]
+            self.held.append(request)
+        else:
+            feasible = self.context.feasible.contains(request.point)[0]
+            self.archive.add(request.point, value, feasible=bool(feasible))
 
-    def _hold(self, evaluations: list[tuple[Bits, float]], phase: str) -> None:
-        for point, value in evaluations:
-            self.unasked.append(Request(point, phase))
-            self._settle(self.unasked[-1], value)
+    def commit(self) -> None:
+        """Move all held values into the archive, in the order asked."""
+        if len(self.held) > 1:
+            self.held = deque(sorted(self.held, key=attrgetter("number")))
+        while self.held:
+            self.commit_first()
 
-    def _replay(self, journal: "Journal") -> None:
-        values, left_over = journal.replay([(each.point, each.repeat) for each in self.chunk])
-        for request, value in zip(self.chunk, values, strict=True):
-            if value is not None:
-                self._settle(request, value)
-        for point, value in left_over:
-            self._settle(Request(point, "journal"), value)
-            self.archive.add(point, value)
-        self._hold(journal.take_unasked(self._next_row()), "told")
+    def commit_first(self) -> None:
+        """Move the value that came first into the archive."""
+        request = self.held.popleft()
+        self.archive.add(request.point, request.value)
+        request.archived = True
+        key = request.point.tobytes()
+        self._open[key].remove(request)
+        if not self._open[key]:
+            del self._open[key], self.context.pending[key]
 
-    def _serve(self, search: Probing[T]) -> Generator[list[Request], None, None]:
-        """Answer the search, pausing at each chunk until its values are in."""
-        values, free = None, 0
-        while free < MAX_FREE_REQUESTS:
-            try:
-                asked = next(search) if values is None else search.send(values)
-            except StopIteration as stop:
-                self.finished, self.answer = True, stop.value
-                return
-            before = self.evaluations
-            values = np.array((yield from self._answer(self._checked(asked))), dtype=np.float64)
-            free = 0 if self.evaluations > before else free + 1
-        raise RuntimeError("the learner keeps asking for points that were already evaluated")
-
-    def _answer(self, batch: Batch) -> Generator[list[Request], None, list[float | None]]:
-        """One value for each point of a batch, from the archive where it may answer."""
-        points, phase, _ = batch
-        requests: list[Request] = []
-        chunk: list[Request] = []
-        twins: dict[bytes, Request] = {}
-        for index in range(len(points)):
-            point = points[index]
-            request = Request(point, phase if isinstance(phase, str) else phase[index])
-            rows = self.archive.rows_of(point)
-            key = point.tobytes() if self.chunk_size > 1 else b""  # a chunk of one has no twins
-            if self.noisy or not (rows or key in twins):
-                request.repeat = twins[key].repeat + 1 if key in twins else len(rows)
-                twins[key] = request
-                chunk.append(request)
-            elif rows:
-                request.value = self.archive.values[rows[-1]]
+    def _serve(self, count: int) -> list[Request]:
+        """Go on through the search's batch, until `count` new points are handed out."""
+        batch, taken = self._batch or [], list[Request]()
+        while self._served < len(batch) and len(taken) < count:
+            request = batch[self._served]
+            if stand_in := self._stand_in(request):
+                batch[self._served] = stand_in
             else:
-                request = twins[key]
-            requests.append(request)
-            if len(chunk) == self.chunk_size:
-                yield chunk
-                chunk, twins = [], {}
-        if chunk:
-            yield chunk
-        return [request.value for request in requests]
+                taken.append(self.hand_out(request))
+            self._served += 1
+        return taken
 
-    def _checked(self, asked: Batch | Bits) -> Batch:
-        points, phase, _ = asked if isinstance(asked, Batch) else Batch(asked, "learning")
-        points = np.asarray(points, dtype=np.uint8)
-        if points.ndim != 2 or points.shape[1] != self.archive.n:
+    def _stand_in(self, request: Request) -> Request | None:
+        """What answers a request without a new evaluation, if anything does."""
+        if request.archived:
+            return request
+        if self.context.noisy:
+            return None
+        if rows := self.archive.rows_of(request.point):
+            request.value, request.archived = self.archive.values[rows[-1]], True
+            return request
+        twins = self._open.get(request.point.tobytes())
+        return twins[0] if twins else None
+
+    def _resume(self) -> None:
+        """Give the search the values of its batch, and take the next."""
+        search, self._search = self._search, None  # a generator that raises cannot go on
+        if search is None:
+            raise RuntimeError("an earlier exception ended this search; its result remains")
+        try:
+            if self._batch is None:
+                asked = next(search)
+            else:
+                values = [each.value if each.archived else math.nan for each in self._batch]
+                asked = search.send(np.array(values, dtype=np.float64))
+        except StopIteration as stop:
+            self.finished, self.answer = True, stop.value
+            return
+        batch = asked if isinstance(asked, Batch) else Batch(asked, "learning")
+        self._batch, self._partial, self._served = self._requests(batch), batch.partial, 0
+        self._search = search
+
+    def _requests(self, batch: Batch) -> list[Request]:
+        """A request for each point. One that breaks a constraint is answered at once."""
+        space, feasible = self.context.space, self.context.feasible
+        points = np.array(batch.points, dtype=space.dtype, order="C")
+        if points.ndim != 2 or points.shape[1] != space.n:
             raise ValueError(
-                f"a learner must yield a matrix with one point of {self.archive.n} bits a row, "
+                f"a learner must yield a matrix with one point of {space.n} variables a row, "
                 f"not shape {points.shape}"
             )
-        if points.tobytes().translate(None, b"\0\1"):
-            raise ValueError("a learner must yield points of 0s and 1s")
-        return Batch(points, phase)
+        if (points > self._top_levels).any():
+            levels = "0s and 1s" if space.binary else "level numbers, each under its space.sizes"
+            raise ValueError(f"a learner must yield points of {levels}")
+        phases = [batch.phase] * len(points) if isinstance(batch.phase, str) else batch.phase
+        requests = [Request(points[row], phases[row]) for row in range(len(points))]
+        if feasible.constrained and requests:
+            for row in np.flatnonzero(~feasible.contains(points)):
+                requests[row].value, requests[row].archived = -math.inf, True
+        return requests

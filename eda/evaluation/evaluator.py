@@ -3,34 +3,35 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from itertools import count
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from eda.arrays import Bits, Indices
-from eda.checks import check_n
+from eda.arrays import Points
 from eda.evaluation.backend import Backend, EvaluationError, InProcess
 from eda.evaluation.driver import Driver, Request
+from eda.evaluation.outage import Streak
 from eda.evaluation.values import NotANumberError, as_value, as_values
 from eda.search.archive import Archive
-from eda.search.protocol import Probing
-from eda.text import shown
+from eda.search.protocol import Context, Probing
+from eda.space.space import Space
 
 T = TypeVar("T")
 
-Function = Callable[[Indices], object]
-"""A user's function: it gets a point, or a matrix of them if vectorized, as int64."""
+Function = Callable[[Any], object]
+"""A user's function. It gets an int64 array of bits or a dict of levels, or several of either."""
 
 
-def value_at(f: Function, point: Bits) -> float:
+def value_at(f: Function, point: Points, space: Space) -> float:
     """Call a function on its own copy of a point, and check that it returns a number."""
-    return as_value(f(point.astype(np.int64)), point)
+    return as_value(f(space.decode(point)), point, space)
 
 
-def unusable(value: float, point: Bits) -> EvaluationError:
+def unusable(value: float, point: Points, space: Space) -> EvaluationError:
     """The error for a value that is NaN or infinitely good."""
     text = "NaN" if math.isnan(value) else f"{value}, which would beat every real value,"
-    return EvaluationError(f"the function returned {text} for x = {shown(point)}")
+    return EvaluationError(f"the function returned {text} for x = {space.show(point)}")
 
 
 @dataclass(frozen=True)
@@ -38,72 +39,121 @@ class Objective:
     """A function together with the way to call it."""
 
     function: Function
+    space: Space
     vectorized: bool = False
+    skip_failures: bool = False
 
-    def __call__(self, job: Sequence[Bits]) -> list[float] | Exception:
+    def __call__(self, job: Sequence[Points]) -> list[float] | Exception:
         """Evaluate a job: one point, or several if the function is vectorized."""
+        space = self.space
         try:
+            given = space.decode_all(np.array(job)) if self.vectorized else space.decode(job[0])
+            returned = self.function(given)
+            if returned is None and self.skip_failures:
+                return EvaluationError("the function returned None")
             if self.vectorized:
-                return as_values(self.function(np.array(job, dtype=np.int64)), np.array(job))
-            return [value_at(self.function, job[0])]
+                return as_values(returned, np.array(job), space, none_fails=self.skip_failures)
+            return [as_value(returned, job[0], space)]
         except Exception as error:
             return error
 
 
-@dataclass
+class Job(NamedTuple):
+    """One call of the function."""
+
+    requests: list[Request]
+    started: int
+    """How many jobs came before the first try."""
+    retries: int
+    """How many further tries are left."""
+
+
 class Evaluator:
-    """Answers a driver's requests with a backend's values, and applies the rule for failures."""
+    """Gets values from a backend, and applies the rules for failures."""
 
-    backend: Backend[Sequence[Bits], list[float]]
-    job_size: int = 1
-    sign: float = 1.0
-    """-1 when the function is minimised."""
-    skip_failures: bool = False
-    first_failure: str | None = None
+    def __init__(
+        self,
+        objective: Objective,
+        backend: Backend[Sequence[Points], list[float]],
+        record: Callable[[Request, float, str | None], None],
+        *,
+        job_size: int = 1,
+        sign: float = 1.0,
+        retries: int = 0,
+    ) -> None:
+        """`record` gets each request, its value times `sign`, and the cause if it failed."""
+        self.backend = backend
+        self.jobs: dict[int, Job] = {}
+        """Those under way, by ticket."""
+        self.streak = Streak()
+        self.retried = 0
+        self.first_failure = self.last_failure = ""
+        self._space, self._skip_failures = objective.space, objective.skip_failures
+        self._record, self._job_size, self._sign, self._retries = record, job_size, sign, retries
+        self._tickets, self._starts = count(), count()
 
-    def answer(self, driver: Driver[Any], requests: list[Request]) -> None:
-        """Evaluate the requests, recording each one as soon as it finishes."""
-        size = self.job_size
-        jobs = [requests[start : start + size] for start in range(0, len(requests), size)]
-        while jobs:
-            suspects: list[Request] = []
-            for index, outcome in self.backend.run([[r.point for r in job] for job in jobs]):
-                job = jobs[index]
-                if isinstance(outcome, list):
-                    self._record(driver, job, outcome)
-                elif isinstance(outcome, NotANumberError):
-                    raise outcome  # a mistake in the function, which skipping would only hide
-                elif len(job) > 1 and self.skip_failures:
-                    suspects += job  # one row may have spoilt the whole matrix
-                else:
-                    self._fail(driver, job, outcome)
-            jobs = [[request] for request in suspects]
+    def submit(self, requests: list[Request]) -> None:
+        """Start to evaluate these requests."""
+        for first in range(0, len(requests), self._job_size):
+            rows = requests[first : first + self._job_size]
+            self._start(Job(rows, next(self._starts), self._retries))
 
-    def _record(self, driver: Driver[Any], job: list[Request], values: list[float]) -> None:
-        spoilt = []
-        for request, value in zip(job, values, strict=True):
-            if self.sign * value < math.inf:
-                driver.record(request, self.sign * value)
-            else:  # NaN, or infinitely good
-                spoilt.append((request, value))
-        for request, value in spoilt:
-            self._fail(driver, [request], unusable(value, request.point))
+    def collect(self) -> None:
+        """Wait until a job ends, and record all that have."""
+        ended = [(self.jobs.pop(ticket), outcome) for ticket, outcome in self.backend.collect()]
+        failures = []  # these come last, because one may end the run
+        for job, outcome in ended:
+            if isinstance(outcome, Exception):
+                failures.append((job, outcome))
+                continue
+            for request, value in zip(job.requests, outcome, strict=True):
+                if self._sign * value < math.inf:
+                    self._record(request, self._sign * value, None)
+                    self.streak.note(request, job.started, failed=False)
+                else:  # NaN, or infinitely good
+                    error = unusable(value, request.point, self._space)
+                    failures.append((job._replace(requests=[request]), error))
+        for job, failure in failures:
+            self._fail(job, failure)
 
-    def _fail(self, driver: Driver[Any], job: list[Request], error: Exception) -> None:
-        if not self.skip_failures:
-            if len(job) == 1 and shown(job[0].point) not in str(error):
-                error.add_note(f"while evaluating x = {shown(job[0].point)}")
+    def _start(self, job: Job) -> None:
+        ticket = next(self._tickets)
+        self.backend.submit(ticket, [request.point for request in job.requests])
+        self.jobs[ticket] = job
+
+    def _fail(self, job: Job, error: Exception) -> None:
+        request, *others = job.requests
+        if isinstance(error, NotANumberError):
+            raise error  # a mistake in the function, which skipping would only hide
+        if others and self._skip_failures:  # one row may have spoilt the whole matrix
+            for each in job.requests:
+                self._start(job._replace(requests=[each]))
+        elif job.retries:
+            self.retried += len(job.requests)
+            self._start(job._replace(retries=job.retries - 1))
+        elif self._skip_failures:
+            cause = f"{type(error).__name__}: {error}"
+            self.first_failure, self.last_failure = self.first_failure or cause, cause
+            self._record(request, math.nan, cause)
+            self.streak.note(request, job.started, failed=True)
+        else:
+            if not others and (shown := self._space.show(request.point)) not in str(error):
+                error.add_note(f"while evaluating x = {shown}")
             raise error
-        cause = f"{type(error).__name__}: {error}"
-        self.first_failure = self.first_failure or cause
-        driver.record(job[0], math.nan, cause)
 
 
-def drive(probing: Probing[T], f: Function, n: int, *, noisy: bool = False) -> tuple[T, Archive]:
+def drive(
+    probing: Probing[T], f: Function, n: int | Space, *, noisy: bool = False
+) -> tuple[T, Archive]:
     """Run a computation that asks for values to its end. Return its answer and its evaluations."""
-    driver = Driver(probing, Archive(check_n(n)), noisy=noisy)
-    evaluator = Evaluator(InProcess(Objective(f)))
-    while not driver.finished:
-        driver.advance()
-        evaluator.answer(driver, driver.chunk)
-    return driver.answer, driver.archive  # type: ignore[return-value]
+    archive = Archive(n)
+    driver = Driver(probing, Context(archive.n, np.random.default_rng(0), archive, noisy=noisy))
+    objective = Objective(f, archive.space)
+    evaluator = Evaluator(
+        objective, InProcess(objective), lambda request, value, _: driver.record(request, value)
+    )
+    while requests := driver.take(1):
+        evaluator.submit(requests)
+        evaluator.collect()
+        driver.commit()
+    return driver.answer, archive  # type: ignore[return-value]

@@ -2,189 +2,180 @@
 
 import math
 import os
-import time
+import re
 from collections import deque
 from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
-from weakref import WeakValueDictionary, finalize
+from typing import BinaryIO, NamedTuple
+from weakref import WeakValueDictionary
 
-from filelock import lock_descriptor
-
-from eda.arrays import Bits
 from eda.evaluation import journal_format as lines
-from eda.evaluation.journal_format import Header, Record, pack
+from eda.evaluation.driver import Request
+from eda.evaluation.journal_format import Ask, Codec, Header, Record
+from eda.evaluation.locked_file import LockedFile
 
-SYNC_SECONDS = 1.0
-"""Each line reaches the system at once, and is forced to disk unless one just was."""
-
-MAX_LINE_BYTES = 2**20
+MAX_LINE_BYTES = 2**26
 """Far above any line that we write, so that a huge file of another kind is refused unread."""
-
-Evaluation = tuple[Bits, float]
 
 _idle: WeakValueDictionary[Path, "Journal"] = WeakValueDictionary()
 """This process's journals that belong to an `Optimizer`, and so to no call in progress."""
 
 
-class Journal:
-    """An open, locked journal. Values go in and come out in the sign that is maximised."""
+class Contents(NamedTuple):
+    """What a journal's file holds."""
 
-    def __init__(self, path: str | os.PathLike[str], n: int, *, minimize: bool, seed: int) -> None:
+    codec: Codec | None
+    """None if there is no header yet."""
+    entries: list[Record | Ask]
+    sound: int
+    """How many bytes precede a last line that was cut short."""
+
+
+def read_contents(file: BinaryIO, wanted: Header | None = None) -> Contents:
+    """Read a journal, in the wanted space or else its own. Raises ValueError with the cause."""
+    codec, sound = None, 0
+    entries: list[Record | Ask] = []
+    failures: dict[tuple[bytes, int], int] = {}
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+        try:
+            if line.strip() and codec is None:
+                stored = lines.read_header(line)
+                lines.check_same_problem(stored, wanted or stored)
+                codec = Codec((wanted or stored)._replace(seed=stored.seed))
+            elif line.strip() and codec:
+                _enter(codec.read(line), entries, failures)
+        except ValueError as cause:
+            if _is_torn(line, is_header=codec is None):
+                break
+            raise ValueError(f"line {number} is damaged: {cause}" if codec else cause) from None
+        sound += len(line)
+    return Contents(codec, entries, sound)
+
+
+def _enter(
+    entry: Record | Ask, entries: list[Record | Ask], failures: dict[tuple[bytes, int], int]
+) -> None:
+    """Add an entry at the end, or put its value in the place of the failure that it redoes."""
+    if isinstance(entry, Record):
+        key = entry.packed, entry.repeat
+        if entry.redone and key in failures:
+            entries[failures[key]] = entries[failures[key]]._replace(value=entry.value)  # type: ignore[call-arg]
+            return
+        if entry.failed:
+            failures[key] = len(entries)
+    entries.append(entry)
+
+
+def _is_torn(line: bytes, *, is_header: bool) -> bool:
+    """Whether an unreadable line is only a last write that was cut short."""
+    if line.endswith(b"\n") or len(line) == MAX_LINE_BYTES:
+        return False
+    begins_a_header = line[: len(lines.OPENING)] == lines.OPENING[: len(line)]
+    return not is_header or (begins_a_header and line.count(b"{") > line.count(b"}"))
+
+
+class Journal:
+    """An open, locked journal."""
+
+    def __init__(self, path: str | os.PathLike[str], header: Header) -> None:
         self.path = Path(path).expanduser()
-        self.resumed = False
-        """Whether the file already held a run."""
-        self._header = Header(n, minimize, seed)
-        self._sign = -1.0 if minimize else 1.0
-        self._unused: dict[tuple[bytes, int], Record] = {}  # in the order of the file
-        self._unasked: deque[Record] = deque()
-        self._merged = False
-        self._synced = -math.inf
-        if self.path.exists() and not self.path.is_file():
-            raise ValueError(f"cannot use the journal {self.path}: it is not a file")
         if earlier := _idle.pop(self.path.resolve(), None):
             earlier.close()
-        self._file = self.path.open("a+b")
-        self._close = finalize(self, self._file.close)
         try:
-            if not lock_descriptor(self._file.fileno(), blocking=False):
-                raise OSError(f"cannot use the journal {self.path}: another run is using it")
-            self._mend(self._read())
-        except BaseException:
-            self.close()
-            raise
-        self.recorded = len(self._unused) + len(self._unasked)
+            if self.path.exists() and not self.path.is_file():
+                raise ValueError("it is not a file")
+            self.codec = Codec(header)
+            self._file = LockedFile(self.path)
+            try:
+                contents = self._read()
+                self._mend(contents)
+            except BaseException:
+                self.close()
+                raise
+        except (ValueError, BlockingIOError) as cause:
+            kind = OSError if isinstance(cause, OSError) else ValueError
+            raise kind(f"cannot use the journal {self.path}: {cause}") from None
+        self.codec = contents.codec or self.codec
+        self.resumed = contents.codec is not None
+        """Whether the file already held a run."""
+        self.entries = deque(contents.entries)
+        """What replay has not reached yet."""
+        self.recorded = sum(isinstance(entry, Record) for entry in self.entries)
         """How many evaluations the file held when it was opened."""
-
-    @property
-    def seed(self) -> int:
-        """The seed of the run that began the journal."""
-        return self._header.seed
+        self.off_path = False
+        """Whether replay ended off the recorded path, which the next line will say."""
+        self._failures: dict[Request, int] = {}  # where the line of each new failure begins
 
     @property
     def closed(self) -> bool:
         """Whether the file has been let go."""
-        return self._file.closed
+        return self._file.raw.closed
 
     def allow_takeover(self) -> None:
         """Yield to the next run of this process, as when a notebook cell is run again."""
         _idle[self.path.resolve()] = self
 
-    def append(
-        self,
-        point: Bits,
-        repeat: int,
-        value: float,
-        *,
-        error: str | None = None,
-        unasked: int | None = None,
+    def record(
+        self, request: Request, value: float, error: str | None, *, redone: bool = False
     ) -> None:
-        """Write one evaluation."""
-        record = Record(pack(point), repeat, self._sign * value, unasked)
-        if unasked is None:
-            record, self._merged = record._replace(merged=self._merged), False
-        self._write(lines.record_line(record, self._header.n, error))
+        """Write one evaluation, whose value is in the function's own sign."""
+        packed, unasked = self.codec.pack(request.point), None if request.asked else request.number
+        start = self._append(Record(packed, request.repeat, value, unasked, redone=redone), error)
+        if math.isnan(value):
+            self._failures[request] = start
 
-    def replay(self, wanted: list[tuple[Bits, int]]) -> tuple[list[float | None], list[Evaluation]]:
-        """The recorded value of each (point, repeat), and the records that join the archive now.
+    def note(self, ask: Ask) -> None:
+        """Write an ask, and raise the file's version to one that has them."""
+        raw = self._file.raw
+        raw.seek(0)
+        if old := re.search(rb'"version":\s*1\b', raw.read(len(self.codec.header_line()) * 2)):
+            raw.seek(old.end() - 1)
+            raw.write(b"2")
+        self._append(ask)
 
-        At a miss the search has left the recorded path, so all unused records join. The next
-        line says so, which lets a later replay do the same at the same moment.
-        """
-        if not self._unused:
-            return [None] * len(wanted), []
-        keys = [(pack(point), repeat) for point, repeat in wanted]
-        found = [self._unused.get(key) for key in keys]
-        joining: list[tuple[bytes, int]] = []
-        if marked := [key for key, hit in zip(keys, found, strict=True) if hit and hit.merged]:
-            order = list(self._unused)
-            joining = order[: order.index(marked[0])]
-        if None in found:
-            joining = list(self._unused)
-        for key in keys:
-            self._unused.pop(key, None)
-        left_over = [self._unused.pop(key) for key in joining if key in self._unused]
-        self._merged = bool(left_over) and None in found
-        values = [None if hit is None else self._sign * hit.value for hit in found]
-        return values, self._evaluations(left_over)
+    def failures(self) -> list[Request]:
+        """A new request for each failed evaluation that replay has not reached yet."""
+        failed = (each for each in self.entries if isinstance(each, Record) and each.failed)
+        return [Request(self.codec.unpack(each.packed), "journal", each.repeat) for each in failed]
 
-    def take_unasked(self, row: float = math.inf) -> list[Evaluation]:
-        """The points that were told unasked and are due, if the archive's next row is `row`."""
-        taken: list[Record] = []
-        while self._unasked and (self._unasked[0].unasked or 0) <= row + len(taken):
-            taken.append(self._unasked.popleft())
-        return self._evaluations(taken)
+    def reload(self) -> None:
+        """Read the entries again, now that failures have been redone."""
+        self.entries = deque(self._read().entries)
 
-    def take_unused(self) -> list[Evaluation]:
-        """The records that replay has not reached."""
-        records, self._unused = self._unused.values(), {}
-        return self._evaluations(records)
+    def forget(self, failures: Iterable[Request]) -> None:
+        """Remove the lines of these new failures. Nothing may be written afterwards."""
+        starts = {self._failures[request] for request in failures}
+        position = self._file.raw.seek(min(starts))
+        kept = []
+        for line in self._file.raw.readall().splitlines(keepends=True):
+            kept += [] if position in starts else [line]
+            position += len(line)
+        self._file.raw.truncate(min(starts))
+        self._file.append(b"".join(kept))
 
     def close(self) -> None:
         """Release the file and its lock."""
-        self._close()
+        self._file.close()
 
-    def _evaluations(self, records: Iterable[Record]) -> list[Evaluation]:
-        return [(record.point(self._header.n), self._sign * record.value) for record in records]
+    def _append(self, entry: Record | Ask, error: str | None = None) -> int:
+        start = self._file.append(self.codec.line(entry._replace(merged=self.off_path), error))
+        self.off_path = False
+        return start
 
-    def _read(self) -> int:
-        """Load the file, and return how many of its bytes are sound."""
-        self._file.seek(0)
-        sound = 0
-        for number, line in enumerate(iter(lambda: self._file.readline(MAX_LINE_BYTES), b""), 1):
-            try:
-                if line.strip():
-                    self._load(line)
-            except ValueError as cause:
-                if self._is_torn(line):
-                    break
-                where = f"line {number} is damaged: " if self.resumed else ""
-                raise ValueError(f"cannot use the journal {self.path}: {where}{cause}") from None
-            sound += len(line)
-        return sound
+    def _read(self) -> Contents:
+        with open(self._file.raw.fileno(), "rb", closefd=False) as buffered:
+            buffered.seek(0)
+            return read_contents(buffered, self.codec.header)
 
-    def _load(self, line: bytes) -> None:
-        if not self.resumed:
-            self._adopt(lines.read_header(line))
-            return
-        record = lines.read_record(line, self._header)
-        if record.unasked is not None:
-            self._unasked.append(record)
-            return
-        # A kill can leave a gap in a point's repeats, after which one number is written twice.
-        keys = ((record.packed, repeat) for repeat in count(record.repeat))
-        self._unused[next(key for key in keys if key not in self._unused)] = record
-
-    def _adopt(self, header: Header) -> None:
-        if header.n != self._header.n:
-            raise ValueError(f"it was written for n = {header.n}, not n = {self._header.n}")
-        if header.minimize != self._header.minimize:
-            theirs, ours = ("minimize", "maximize")[:: 1 if header.minimize else -1]
-            raise ValueError(f"it was written for the direction {theirs}, not {ours}")
-        self._header, self.resumed = header, True
-
-    def _is_torn(self, line: bytes) -> bool:
-        """Whether an unreadable line is only a last write that was cut short."""
-        if line.endswith(b"\n") or len(line) == MAX_LINE_BYTES:
-            return False
-        begins_a_header = line[: len(lines.OPENING)] == lines.OPENING[: len(line)]
-        return self.resumed or (begins_a_header and b"}" not in line)
-
-    def _mend(self, sound: int) -> None:
+    def _mend(self, contents: Contents) -> None:
         """Make the file ready for more lines, now that it has been accepted."""
-        if not self.resumed:
-            self._file.truncate(0)
-            self._write(lines.header_line(self._header))
+        raw = self._file.raw
+        if contents.codec is None:
+            raw.truncate(0)
+            self._file.append(self.codec.header_line())
             return
-        if sound < self._file.seek(0, os.SEEK_END):
-            self._file.truncate(sound)
-        self._file.seek(sound - 1)
-        if self._file.read(1) != b"\n":
-            self._write(b"\n")
-
-    def _write(self, line: bytes) -> None:
-        self._file.write(line)
-        self._file.flush()
-        if time.monotonic() - self._synced >= SYNC_SECONDS:
-            os.fsync(self._file.fileno())
-            self._synced = time.monotonic()
+        if contents.sound < raw.seek(0, os.SEEK_END):
+            raw.truncate(contents.sound)
+        raw.seek(contents.sound - 1)
+        if raw.read(1) != b"\n":
+            self._file.append(b"\n")

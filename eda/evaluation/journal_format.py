@@ -1,4 +1,4 @@
-"""The lines of a journal: a header, then one JSON object for each evaluation."""
+"""The lines of a journal: a header, then one JSON object for each evaluation or `ask(count)`."""
 
 import json
 import math
@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eda.arrays import Bits
+from eda.arrays import Points
 from eda.checks import check_version
+from eda.space.space import Space
 from eda.text import bit_string
 
 FORMAT = "walsh-eda journal"
 """What a journal calls itself."""
 
-VERSION = 1
-"""The newest version of that format, and the one written."""
+VERSION = 2
+"""The newest version of that format. Version 1 has neither named levels nor asks."""
 
 OPENING = json.dumps({"format": FORMAT}).encode()[:-1]
 """How every header starts, which tells a torn one from another kind of file."""
@@ -26,7 +27,7 @@ MAX_ERROR_LENGTH = 2000
 class Header(NamedTuple):
     """What a journal says about its run."""
 
-    n: int
+    space: Space
     minimize: bool
     seed: int
 
@@ -38,40 +39,112 @@ class Record(NamedTuple):
     repeat: int
     value: float
     unasked: int | None = None
-    """For a point that was told without being asked for, how many evaluations precede it."""
+    """For a point that was not asked for, how many were handed out or told before it."""
     merged: bool = False
-    """Before this evaluation, replay missed and all unused records joined the archive."""
+    """The run that wrote this line had left the path of the lines above it."""
+    redone: bool = False
+    """This replaces a failure of the same point and repeat."""
 
-    def point(self, n: int) -> Bits:
-        """The point that was evaluated."""
-        return np.unpackbits(np.frombuffer(self.packed, dtype=np.uint8), count=n)
-
-
-def pack(point: Bits) -> bytes:
-    """A point as a compact key."""
-    return np.packbits(point).tobytes()
+    @property
+    def failed(self) -> bool:
+        """Whether the point has no value."""
+        return math.isnan(self.value)
 
 
-def header_line(header: Header) -> bytes:
-    """The first line of a journal."""
-    direction = "minimize" if header.minimize else "maximize"
-    return _line(format=FORMAT, version=VERSION, n=header.n, direction=direction, seed=header.seed)
+class Ask(NamedTuple):
+    """One call of `ask(count)`, which replay must make again to reach the same state."""
+
+    size: int
+    after: int
+    """How many points were handed out or told before it."""
+    checksum: int
+    merged: bool = False
 
 
-def record_line(record: Record, n: int, error: str | None) -> bytes:
-    """One evaluation as a line. JSON has no NaN or infinity, so those are null and a string."""
-    value = record.value
-    extras = {
-        "error": error and error[:MAX_ERROR_LENGTH],
-        "unasked": record.unasked,
-        "merged": record.merged or None,
-    }
-    return _line(
-        x=bit_string(record.point(n)),
-        repeat=record.repeat,
-        value=value if math.isfinite(value) else None if math.isnan(value) else str(value),
-        **{key: extra for key, extra in extras.items() if extra is not None},
-    )
+class Codec:
+    """Writes and reads the lines of one run."""
+
+    def __init__(self, header: Header) -> None:
+        self.header, self._space = header, header.space
+        self._levels = _levels(header.space)
+        self._numbers = {
+            name: {json.dumps(level): number for number, level in enumerate(levels)}
+            for name, levels in self._levels.items()
+        }
+        for name, levels in self._levels.items():
+            if len(self._numbers[name]) < len(levels):
+                raise ValueError(f"two levels of {name!r} are written alike, among {levels}")
+
+    def pack(self, point: Points) -> bytes:
+        """A point as a compact key."""
+        return (np.packbits(point) if self._space.binary else point).tobytes()
+
+    def unpack(self, packed: bytes) -> Points:
+        """The point of a key."""
+        numbers = np.frombuffer(packed, dtype=self._space.dtype)
+        return np.unpackbits(numbers, count=self._space.n) if self._space.binary else numbers
+
+    def header_line(self) -> bytes:
+        """The first line, of the oldest version that can hold the space."""
+        space, minimize, seed = self.header
+        return _line(
+            format=FORMAT,
+            version=VERSION if space.named else 1,
+            n=space.n,
+            direction="minimize" if minimize else "maximize",
+            seed=seed,
+            **space.to_json() if space.named else {},
+        )
+
+    def line(self, entry: Record | Ask, error: str | None = None) -> bytes:
+        """Any later line. JSON has no NaN or infinity, so those are null and a string."""
+        extras: dict[str, object] = {"merged": entry.merged or None}
+        if isinstance(entry, Ask):
+            fields = {"ask": entry.size, "after": entry.after, "checksum": entry.checksum}
+            return _line(**fields, **_given(extras))
+        value, point = entry.value, self.unpack(entry.packed)
+        named = zip(self._levels.items(), point, strict=False)
+        extras |= {"unasked": entry.unasked, "redone": entry.redone or None}
+        return _line(
+            x={name: levels[number] for (name, levels), number in named} or bit_string(point),
+            repeat=entry.repeat,
+            value=value if math.isfinite(value) else None if math.isnan(value) else str(value),
+            **_given({"error": error and error[:MAX_ERROR_LENGTH], **extras}),
+        )
+
+    def read(self, line: bytes) -> Record | Ask:
+        """Parse a line after the header, or raise ValueError with the cause."""
+        fields = _object(line)
+        merged, value = bool(fields.get("merged")), fields.get("value", "missing")
+        if "ask" in fields:
+            counts = (_count(fields, key) for key in ("ask", "after", "checksum"))
+            return Ask(next(counts), next(counts), next(counts), merged)
+        packed = self.pack(self._read_point(fields.get("x")))
+        infeasible = "inf" if self.header.minimize else "-inf"
+        if value not in (None, infeasible) and not (
+            type(value) in (int, float) and abs(value) < 2**1024
+        ):
+            raise ValueError(f'"value" must be a number, null or "{infeasible}"')
+        return Record(
+            packed,
+            _count(fields, "repeat"),
+            math.nan if value is None else float(value),
+            _count(fields, "unasked") if "unasked" in fields else None,
+            merged,
+            bool(fields.get("redone")),
+        )
+
+    def _read_point(self, x: Any) -> Points:
+        space = self._space
+        if not space.named:
+            if not isinstance(x, str) or len(x) != space.n or x.strip("01"):
+                raise ValueError(f'"x" must be a string of {space.n} 0s and 1s')
+            return np.frombuffer(x.encode(), dtype=np.uint8) & np.uint8(1)
+        try:
+            numbers = [known[json.dumps(x[name])] for name, known in self._numbers.items()]
+        except (KeyError, TypeError):
+            raise ValueError('"x" must give each variable one of its levels') from None
+        return np.array(numbers, dtype=space.dtype)
 
 
 def read_header(line: bytes) -> Header:
@@ -85,27 +158,36 @@ def read_header(line: bytes) -> Header:
     check_version(_count(fields, "version"), VERSION)
     if fields.get("direction") not in ("maximize", "minimize"):
         raise ValueError('"direction" must be "maximize" or "minimize"')
-    return Header(_count(fields, "n"), fields["direction"] == "minimize", _count(fields, "seed"))
+    space = Space.from_json(fields) if "variables" in fields else Space.of(_count(fields, "n"))
+    return Header(space, fields["direction"] == "minimize", _count(fields, "seed"))
 
 
-def read_record(line: bytes, header: Header) -> Record:
-    """Parse any later line, or raise ValueError with the cause."""
-    fields = _object(line)
-    x, value = fields.get("x"), fields.get("value", "missing")
-    if not isinstance(x, str) or len(x) != header.n or x.strip("01"):
-        raise ValueError(f'"x" must be a string of {header.n} 0s and 1s')
-    infeasible = "inf" if header.minimize else "-inf"
-    if value not in (None, infeasible) and not (
-        type(value) in (int, float) and abs(value) < 2**1024
-    ):
-        raise ValueError(f'"value" must be a number, null or "{infeasible}"')
-    return Record(
-        pack(np.frombuffer(x.encode(), dtype=np.uint8) & np.uint8(1)),
-        _count(fields, "repeat"),
-        math.nan if value is None else float(value),
-        _count(fields, "unasked") if "unasked" in fields else None,
-        bool(fields.get("merged")),
-    )
+def check_same_problem(stored: Header, wanted: Header) -> None:
+    """Refuse another run's journal. Variables and levels may be listed in another order."""
+    theirs, ours = _levels(stored.space), _levels(wanted.space)
+    if bool(theirs) != bool(ours):
+        kinds = ("named levels", "bits")[:: 1 if theirs else -1]
+        raise ValueError("it was written for {}, not for {}".format(*kinds))
+    for name in theirs | ours:
+        if name not in theirs or name not in ours:
+            kind = "with" if name in theirs else "without"
+            raise ValueError(f"it was written for a space {kind} the variable {name!r}")
+        if set(map(json.dumps, theirs[name])) != set(map(json.dumps, ours[name])):
+            raise ValueError(f"it was written for other levels of {name!r}: {theirs[name]}")
+    if stored.space.n != wanted.space.n:
+        raise ValueError(f"it was written for n = {stored.space.n}, not n = {wanted.space.n}")
+    if stored.minimize != wanted.minimize:
+        directions = ("minimize", "maximize")[:: 1 if stored.minimize else -1]
+        raise ValueError("it was written for the direction {}, not {}".format(*directions))
+
+
+def _levels(space: Space) -> dict[str, list[Any]]:
+    """Each variable's levels as JSON holds them. Bits have none."""
+    return {row["name"]: row["levels"] for row in space.to_json().get("variables", ())}
+
+
+def _given(fields: dict[str, object]) -> dict[str, object]:
+    return {key: field for key, field in fields.items() if field is not None}
 
 
 def _line(**fields: object) -> bytes:

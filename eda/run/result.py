@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
+from operator import attrgetter
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from eda.arrays import Bits, Edge, Floats, Indices
+from eda.arrays import Edge, Floats, Points
+from eda.evaluation.driver import Driver
 from eda.explaining.summary import SHOWN_INTERACTIONS, summary
 from eda.search.protocol import Reason
 from eda.search.report import Report, Trust
-from eda.text import shown
 from eda.walsh.model import WalshModel
-
-if TYPE_CHECKING:
-    from eda.evaluation.session import Session
 
 
 class Improvement(NamedTuple):
@@ -43,41 +41,40 @@ class Result:
         converged: Whether the search would stop here if it had no budget.
         phases: How many evaluations each part of the search took.
         seed: The seed that repeats the run, also if it was drawn.
-        names: The variables' names, if they were given.
+        space, names: The variables with their levels, and their names if they have any.
+        data_rows: How many earlier measurements were given as `data`. They are no evaluations.
     """
 
     def __init__(
         self,
-        session: "Session",
-        stop_reason: str | None,
-        hints: Sequence[str],
+        driver: Driver[Any],
         reporter: Callable[[], Report],
+        *,
+        minimize: bool,
+        seed: int,
+        baseline: Points | None,
+        stop_reason: str | None,
+        converged: bool,
+        hints: Sequence[str],
     ) -> None:
-        settings, driver = session.settings, session.driver
-        self.n = settings.n
-        self.minimize = settings.minimize
-        self.names = cast(tuple[str, ...] | None, settings.names)
-        self.seed = session.seed
-        self.stop_reason = stop_reason
-        self.converged = session.deum.converged
-        self._noisy, self._sign = settings.noisy, settings.sign
-        self._hints = tuple(hints)
+        self.space = driver.context.space
+        self.n, self.names = self.space.n, self.space.names
+        self.minimize, self.seed = minimize, seed
+        self.stop_reason, self.converged = stop_reason, converged
+        self.evaluations, self.phases = driver.evaluations, dict(driver.phases)
+        self._noisy, self._sign = driver.context.noisy, -1.0 if minimize else 1.0
+        self._baseline_code, self._hints = baseline, tuple(hints)
         self._reporter: Callable[[], Report] | None = reporter
         # The archive only grows, so its present length is all that a snapshot needs.
-        self._archive, self._rows = session.archive, len(session.archive)
-        self._best_row = session.archive.best_row
-        self._held = [(each.point.copy(), each.value) for each in driver.held()]
-        self.evaluations = driver.evaluations
-        self.phases = dict(driver.phases)
+        self._archive, self._rows = driver.archive, len(driver.archive)
+        self._best_row = driver.archive.best_row
+        self._held = sorted(driver.held, key=attrgetter("number"))
+        self.data_rows = self._rows + len(self._held) - self.evaluations
 
     @cached_property
-    def x(self) -> Indices | None:
+    def x(self) -> Any:
         """The best point, by estimate in a noisy run. None if no point had a finite value."""
-        row, _ = self._best
-        if row is None:
-            return None
-        point = self._archive.points(row) if row < self._rows else self._held[row - self._rows][0]
-        return point.astype(np.int64)
+        return None if self._best_code is None else self.space.decode(self._best_code)
 
     @property
     def fitness(self) -> float:
@@ -90,13 +87,26 @@ class Result:
         estimate = self._report.estimate if self._noisy else None
         return None if estimate is None else estimate.standard_error
 
+    @property
+    def baseline(self) -> Any:
+        """The point that the run is compared with, if one was given."""
+        return None if self._baseline_code is None else self.space.decode(self._baseline_code)
+
+    @cached_property
+    def baseline_fitness(self) -> float | None:
+        """The mean of the baseline's values. None if it has none, as when it is not feasible."""
+        if (code := self._baseline_code) is None:
+            return None
+        rows = [row for row in self._archive.rows_of(code) if row < self._rows]
+        held = [each.value for each in self._held if np.array_equal(each.point, code)]
+        values = np.append(self._archive.values[rows], held)
+        return None if np.isnan(values).all() else self._sign * float(np.nanmean(values))
+
     @cached_property
     def model(self) -> WalshModel:
         """The learned Walsh model of the function."""
         model = -self._report.model if self.minimize else self._report.model
-        if self.names is None:
-            return model
-        return WalshModel(self.n, model.terms, model.constant, names=self.names)
+        return model if model.space == self.space else model.renamed(self.space)
 
     @property
     def trust(self) -> Trust:
@@ -114,25 +124,34 @@ class Result:
         return self._hints + self._report.hints
 
     @property
-    def points(self) -> Bits:
-        """Every evaluated point, one a row."""
-        return np.vstack([self._archive.points(slice(self._rows)), *(x for x, _ in self._held)])
+    def points(self) -> Any:
+        """Every evaluated point: a matrix with one a row, or a list of dicts."""
+        return self.space.decode_all(self._codes) if self.space.named else self._codes
 
     @property
     def values(self) -> Floats:
-        """The value of each row of `points`, NaN where it failed."""
-        held = np.array([value for _, value in self._held], dtype=np.float64)
-        return self._sign * np.concatenate([self._archive.values[: self._rows], held])
+        """The value of each of `points`, NaN where it failed."""
+        archived = self._archive.values[self.data_rows : self._rows]
+        return self._sign * np.append(archived, [each.value for each in self._held])
 
     @property
     def failures(self) -> int:
         """How many evaluations failed and were skipped."""
         return int(np.isnan(self.values).sum())
 
+    @property
+    def infeasible(self) -> int:
+        """How many evaluations gave an infinitely bad value."""
+        return int(np.isinf(self.values).sum())
+
     @cached_property
     def history(self) -> list[Improvement]:
-        """Each value that beat all before it. In a noisy run these are single draws."""
-        return improvements(self.values, minimize=self.minimize)
+        """Each value that beat all before it, the data's best first. Under noise, single draws."""
+        values = np.append(self._archive.values[: self._rows], [each.value for each in self._held])
+        values[[row for row in self._archive.infeasible_rows if row < self._rows]] = np.nan
+        start = np.fmax.reduce(values[: self.data_rows], initial=-np.inf)
+        steps = improvements(np.append(start, values[self.data_rows :]), minimize=False)
+        return [Improvement(count - 1, self._sign * value) for count, value in steps]
 
     def complete(self) -> Self:
         """Work out the model now, so that the result no longer refers to the search."""
@@ -147,8 +166,9 @@ class Result:
         return self.summary()
 
     def __repr__(self) -> str:
+        best = None if self._best_code is None else self.space.show(self._best_code)
         return (
-            f"Result(x={None if self.x is None else shown(self.x)}, fitness={self.fitness}, "
+            f"Result(x={best}, fitness={self.fitness}, "
             f"evaluations={self.evaluations}, stop_reason={self.stop_reason!r})"
         )
 
@@ -169,7 +189,20 @@ class Result:
             return estimate.row, float(estimate.value)
         row = self._best_row
         best = -np.inf if row is None else float(self._archive.values[row])
-        for held_row, (_, value) in enumerate(self._held, start=self._rows):
-            if value is not None and value > best:
-                row, best = held_row, value
+        for held_row, each in enumerate(self._held, start=self._rows):
+            if each.value > best:
+                row, best = held_row, each.value
         return row, best
+
+    @cached_property
+    def _best_code(self) -> Points | None:
+        """`x` as level numbers."""
+        if (row := self._best[0]) is None:
+            return None
+        return self._archive.points(row) if row < self._rows else self._held[row - self._rows].point
+
+    @property
+    def _codes(self) -> Points:
+        """`points` as level numbers."""
+        archived = self._archive.points(slice(self.data_rows, self._rows))
+        return np.vstack([archived, *(each.point for each in self._held)])

@@ -24,6 +24,9 @@ class Archive:
         self._packed = np.tile(self._pack(np.zeros(self.n, dtype=self.space.dtype)), (64, 1))
         self._values = np.empty(64)
         self._size = 0
+        self.infeasible_rows: list[int] = []
+        """Given rows that break a constraint. They are usable, but never among the best."""
+        self._infeasible: set[bytes] = set()
         self._rows: dict[bytes, list[int]] = {}
 
     def _pack(self, point: Points) -> Points:
@@ -38,8 +41,8 @@ class Archive:
 
     @property
     def distinct(self) -> int:
-        """How many different points have been evaluated."""
-        return len(self._rows)
+        """How many different feasible points have been evaluated."""
+        return len(self._rows) - len(self._infeasible)
 
     @property
     def values(self) -> Floats:
@@ -61,10 +64,10 @@ class Archive:
 
     def fittest(self, count: int) -> Indices:
         """Truncation selection: the `count` best usable rows, best first."""
-        rows = self.usable()
+        rows = np.setdiff1d(self.usable(), np.array(self.infeasible_rows, int), assume_unique=True)
         return rows[np.argsort(-self.values[rows], kind="stable")[:count]]
 
-    def add(self, point: Points, value: float) -> None:
+    def add(self, point: Points, value: float, *, feasible: bool = True) -> None:
         """Record one evaluation. Only the driver calls this."""
         row = self._size
         if row == len(self._values):
@@ -74,5 +77,8 @@ class Archive:
         self._values[row] = value
         self._rows.setdefault(self._packed[row].tobytes(), []).append(row)
         self._size += 1
-        if value > (-np.inf if self.best_row is None else self._values[self.best_row]):
+        if not feasible:
+            self.infeasible_rows.append(row)
+            self._infeasible.add(self._packed[row].tobytes())
+        elif value > (-np.inf if self.best_row is None else self._values[self.best_row]):
             self.best_row = row

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -58,6 +59,18 @@ class Deum:
 
             context.surprises = self._judge(self._unjudged)  # the next generation's signals
             self.converged = self._has_converged(structure)
+
+    def more(self, count: int) -> Batch:
+        """That many further feasible points, beside those evaluated or pending."""
+        context = self.context
+        if context.noisy:
+            return Batch(context.random_points(count), "sampling")
+
+        class Seen:
+            def __contains__(self, point: Any) -> bool:
+                return point in context.archive or point.tobytes() in context.pending
+
+        return Batch(context.feasible.unseen(context.rng, count, Seen()), "sampling")
 
     def report(self) -> Report:
         """What is known now. Asking changes nothing in the run."""

@@ -69,14 +69,16 @@ def test_a_larger_budget_extends_the_run(run, f, options):
     assert same(extended, run(40, journal=None, **options))
 
 
-def test_noisy_repeats_are_found_by_number_not_by_position(climber, path):
+def test_shuffled_records_all_count_and_none_is_repeated(climber, path):
     noise = np.random.default_rng(0)
     options = {"budget": 40, "noisy": True, "learner": climber, "journal": path}
     first = eda.minimize(lambda x: noise.normal(), 3, **options)
     header, *records = path.read_text().splitlines(keepends=True)
     random.Random(0).shuffle(records)
     path.write_text(header + "".join(records))
-    assert same(eda.minimize(lambda x: 1 / 0, 3, **options), first)
+    second = eda.minimize(lambda x: 1 / 0, 3, **options)
+    assert sorted(second.values) == sorted(first.values)
+    assert (second.x.tolist(), second.fitness) == (first.x.tolist(), pytest.approx(first.fitness))
 
 
 def test_records_of_another_search_order_join_the_archive(run, f):
@@ -138,7 +140,7 @@ def test_the_stored_sample_is_read(path, resave):
     [
         ('"n": 6', '"n": 7', "n = 7, not n = 6"),
         ("minimize", "maximize", "direction maximize, not minimize"),
-        ('"version": 1', '"version": 2', "version 2"),
+        ('"version": 1', '"version": 3', "version 3"),
         ('"seed": 11', '"seed": "x"', "seed"),
         ("4.5}", "4.", "line 2 is damaged"),
         ("4.5", '"4.5"', 'line 2 is damaged: "value"'),

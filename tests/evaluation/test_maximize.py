@@ -61,8 +61,8 @@ def test_repeats_are_free_unless_the_run_is_noisy(f, chunk, noisy, calls):
     assert drive(probing(), f, 3, noisy=noisy)[0] == [2, 2, 3, 2, 3]
     assert len(f.calls) == calls
     learner = Scripted(Batch(np.array([a, a, b, a]), ["one", "one", "two", "two"]))
-    result = eda.maximize(f, 3, budget=calls, noisy=noisy, batch_size=chunk, learner=learner)
-    assert result.phases == ({"one": 3, "two": 2} if noisy else {"one": 1, "two": 1})
+    result = eda.maximize(f, 3, budget=calls - noisy, noisy=noisy, batch_size=chunk, learner=learner)
+    assert result.phases == ({"one": 2, "two": 2} if noisy else {"one": 1, "two": 1})
 
 
 def test_minimize_reports_everything_in_the_functions_own_sign(f):
@@ -138,7 +138,7 @@ def test_any_real_scalar_is_a_value(one):
 
 
 @pytest.mark.parametrize("on_error", ["raise", "skip"])
-@pytest.mark.parametrize("value", [None, "1", 1j, (1, 2), np.ones(2), np.array(["1"]), {}, 10**400])
+@pytest.mark.parametrize("value", ["1", 1j, (1, 2), np.ones(2), np.array(["1"]), {}, 10**400])
 def test_anything_else_is_an_error_that_shows_the_value_and_the_point(value, on_error):
     with pytest.raises(TypeError, match="x = 101") as caught:
         eda.maximize(lambda x: value, 3, x0=[1, 0, 1], on_error=on_error)
@@ -219,7 +219,7 @@ def test_the_bar_starts_at_the_journals_count_and_shows_failures(tmp_path, capsy
     options = {"on_error": "skip", "journal": tmp_path / "run.jsonl"}
     eda.maximize(lambda x: np.nan, 8, budget=5, **options)
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
-    monkeypatch.setattr("eda.evaluation.bar.REDRAW_SECONDS", 0)
+    monkeypatch.setattr("eda.run.bar.REDRAW_SECONDS", 0)
     eda.maximize(lambda x: np.nan, 8, budget=7, **options)
     err = capsys.readouterr().err
     assert set(re.findall(r"(\d)/7", err)) == {"5", "6", "7"}

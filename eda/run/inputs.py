@@ -1,0 +1,87 @@
+"""What a user brings to a run, in its terms: starting points, earlier data and a prior model."""
+
+import os
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from eda.arrays import Edge, Floats, Points
+from eda.evaluation.values import as_values
+from eda.space.feasible import FeasibleSet
+from eda.space.space import Space
+from eda.walsh.model import WalshModel
+
+
+def read_baseline(baseline: object, space: Space) -> Points | None:
+    """The one point that a run is compared with."""
+    if baseline is None:
+        return None
+    points = space.encode(baseline, "baseline")
+    if len(points) != 1:
+        raise ValueError(f"baseline must be one point, not {len(points)}; give others as x0")
+    point: Points = points[0]
+    return point
+
+
+def starting_points(x0: Points, baseline: Points | None, feasible: FeasibleSet) -> Points:
+    """The points to evaluate first.
+
+    A baseline may break a constraint, as "none chosen" breaks "exactly six", and is then left out.
+    """
+    if len(refused := x0[~feasible.contains(x0)]):
+        shown, rule = feasible.space.show(refused[0]), feasible.broken(refused[0])
+        raise ValueError(f"x0 holds the point {shown}, which breaks {rule}")
+    if baseline is not None and feasible.contains(baseline)[0]:
+        return np.vstack([baseline, x0])
+    return x0
+
+
+def read_data(data: Any, space: Space) -> tuple[Points, Floats]:
+    """Earlier measurements, in the function's own sign. Failed rows come first."""
+    if data is None:
+        return np.empty((0, space.n), space.dtype), np.empty(0)
+    if isinstance(data, str | os.PathLike) or hasattr(data, "columns"):
+        from eda.tables.measurements import read_measurements
+
+        points, values = read_measurements(data, space)
+    elif isinstance(data, tuple | list) and len(data) == 2:
+        points = space.encode(data[0], "data")
+        values = np.array(as_values(data[1], points, space, none_fails=True))
+    else:
+        raise TypeError(
+            "data must be a pair (points, values), a data frame or the path of a table, "
+            f"not {reprlib.repr(data)}"
+        )
+    order = np.argsort(~np.isnan(values), kind="stable")  # a point's last row is its value
+    return points[order], values[order]
+
+
+def read_prior(prior: object, space: Space) -> tuple[Edge, ...]:
+    """A related model's edges on this space's variables, strongest first.
+
+    Variables are matched by name if both have names. An edge keeps those that are matched.
+    """
+    if prior is None:
+        return ()
+    model = WalshModel.load(prior) if isinstance(prior, str | os.PathLike) else prior
+    model = getattr(model, "model", model)  # a result stands for its model
+    if not isinstance(model, WalshModel):
+        raise TypeError(f"prior must be a WalshModel or a saved one's path, not {prior!r:.80}")
+    if model.names and space.names:
+        ours = {name: i for i, name in enumerate(space.names)}
+        numbers = {i: ours[name] for i, name in enumerate(model.names) if name in ours}
+        if not numbers:
+            raise ValueError(
+                f"the prior has none of this run's variables: it has {reprlib.repr(model.names)}"
+            )
+    elif model.n == space.n:
+        numbers = {i: i for i in range(space.n)}
+    else:
+        raise ValueError(
+            f"the prior has {model.n:,} variables and the run {space.n:,}; "
+            "give both names to match them by"
+        )
+    strongest = sorted(model.terms, key=lambda edge: -abs(model.terms[edge]))
+    edges = (tuple(sorted(numbers[i] for i in edge if i in numbers)) for edge in strongest)
+    return tuple(dict.fromkeys(filter(None, edges)))

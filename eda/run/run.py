@@ -1,0 +1,191 @@
+"""One run's state: ask and tell, and the journal from which both are replayed."""
+
+import math
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eda.arrays import Points
+from eda.checks import seed_or_drawn
+from eda.evaluation.confirmation import until_confirmed
+from eda.evaluation.driver import Driver, Request
+from eda.evaluation.journal import Journal
+from eda.evaluation.journal_format import Ask, Header
+from eda.learners import make_learner
+from eda.limits import MAX_BATCH_SIZE
+from eda.run.options import Options
+from eda.run.result import Result
+from eda.search.archive import Archive
+from eda.search.protocol import Batch, Context, Probing
+from eda.search.report import Estimate, Report
+
+
+class Run:
+    """A search with its data and its journal. The owner supplies values and decides when to stop.
+
+    Points are level numbers here, and values are in the sign that is maximised.
+    """
+
+    def __init__(
+        self,
+        options: Options,
+        *,
+        minimize: bool = False,
+        optimising: bool = True,
+        plain: bool = False,
+        target: float | None = None,
+        asynchronous: bool = False,
+    ) -> None:
+        self.options, self.space = options, options.space
+        self.batch_size = options.batch_size or 1
+        self.sign = -1.0 if minimize else 1.0
+        self.seed = seed_or_drawn(options.seed)
+        self.archive = self._archive_of_data()
+        self._learner = make_learner(options.learner)
+        self._asynchronous = asynchronous
+        self._size = None if options.noisy else options.feasible.size
+        self.journal = None
+        if options.journal is not None:
+            self.journal = Journal(options.journal, Header(self.space, minimize, self.seed))
+            self.seed = self.journal.codec.header.seed if options.seed is None else self.seed
+        self._blank = Context(
+            self.space.n,
+            np.random.default_rng(),
+            self.archive,
+            noisy=options.noisy,
+            batch_size=self.batch_size,
+            optimising=optimising,
+            feasible=options.feasible,
+            budget=options.budget and options.budget + len(self.archive),
+            prior=options.prior_edges,
+            target=None if target is None else self.sign * target,
+            plain=plain,
+        )
+        try:
+            self._start_search()
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether there is no point left to evaluate."""
+        driver = self.driver
+        ended = driver.finished and driver.answer is None and not driver.waiting
+        return ended or self.archive.distinct == self._size
+
+    def ask(self) -> None:
+        """Have a batch waiting in the driver: the present one until it is done, then the next."""
+        driver, size = self.driver, self.options.batch_size
+        more = self.deum.more if size and self._blank.optimising else None
+        if self._asynchronous and size:
+            # One value at a time, so that the order of the journal's lines fixes the path.
+            while True:
+                if driver.held:
+                    driver.commit_first()
+                driver.take(size - len(driver.waiting) - len(driver.held), more, eager=True)
+                if not driver.held:
+                    return
+        if not (driver.waiting or self.exhausted):
+            driver.context.batch_size = self.batch_size
+            driver.take(size or MAX_BATCH_SIZE, more)
+
+    def ask_further(self, count: int, *, replaying: bool = False) -> list[Request]:
+        """Hand out this many points beside those that are waiting."""
+        driver, after = self.driver, self.driver.issued
+        driver.commit()
+        driver.context.batch_size = count
+        taken = driver.take(count, self.deum.more, eager=bool(driver.waiting))
+        if self.journal and not replaying:
+            self.journal.note(Ask(count, after, checksum(taken)))
+        return taken
+
+    def record(self, request: Request, value: float, error: str | None = None) -> None:
+        """Take a new evaluation, and write it to the journal."""
+        if self.journal:
+            self.journal.record(request, self.sign * value, error)
+        self.enter(request, value)
+
+    def enter(self, request: Request, value: float) -> None:
+        """Take an evaluation that needs no line in the journal."""
+        driver = self.driver
+        driver.record(request, value)
+        if not (driver.waiting or self._asynchronous):
+            driver.commit()
+
+    def restart(self) -> None:
+        """Drop the search and all that waits, and begin another from the evaluations so far."""
+        old = self.driver
+        old.commit()
+        self._start_search()
+        self.driver.evaluations, self.driver.phases = old.evaluations, old.phases
+
+    def result(self, stop_reason: str | None = None, hints: Sequence[str] = ()) -> Result:
+        """The run so far. This is cheap: the model is worked out only if it is read."""
+        return Result(
+            self.driver,
+            self._reporter(),
+            minimize=self.sign < 0,
+            seed=self.seed,
+            baseline=self.options.baseline_point,
+            stop_reason=stop_reason,
+            converged=self.deum.converged,
+            hints=(*hints, *self._hints),
+        )
+
+    def close(self) -> None:
+        """Let go of the journal."""
+        if self.journal:
+            self.journal.close()
+
+    def _archive_of_data(self) -> Archive:
+        options, archive = self.options, Archive(self.space)
+        points, values = options.data_points, self.sign * options.data_values
+        feasible = options.feasible.contains(points)
+        for point, value, allowed in zip(points, values.tolist(), feasible.tolist(), strict=True):
+            self.check_value(point, value)
+            archive.add(point, value, feasible=allowed)
+        self._hints = []
+        if broken := np.count_nonzero(~feasible):
+            self._hints.append(
+                f"{broken:,} of the data's {len(points):,} rows are not feasible. "
+                "They inform the model, but cannot be the answer."
+            )
+        baseline = options.baseline_point
+        if baseline is not None and (rule := options.feasible.broken(baseline)):
+            self._hints.append(f"The baseline breaks {rule}, so it was not evaluated.")
+        return archive
+
+    def check_value(self, point: Points, value: float) -> None:
+        """Refuse a given value that is infinitely good."""
+        if value == math.inf:
+            shown = self.space.show(point)
+            raise ValueError(f"{self.sign * value} for x = {shown} would beat every value")
+
+    def _start_search(self) -> None:
+        from eda.search.deum import Deum  # loads numba, so not before the options are checked
+
+        rng = np.random.default_rng(self.seed)
+        context = replace(self._blank, rng=rng, surprises=[], pending={})
+        self.deum = Deum(make_learner(self._learner), context)
+        search: Probing[Estimate | None] = self._from_start()
+        if context.noisy and context.target is not None:
+            search = until_confirmed(self._from_start(), self.archive, context.target)
+        self.driver = Driver(search, context)
+
+    def _from_start(self) -> Probing[None]:
+        if len(self.options.starts):
+            yield Batch(self.options.starts, "start")
+        yield from self.deum.run()
+
+    def _reporter(self) -> Callable[[], Report]:
+        if (confirmed := self.driver.answer) is None:
+            return self.deum.report
+        return lambda: replace(self.deum.report(), estimate=confirmed)
+
+
+def checksum(requests: list[Request]) -> int:
+    """A number by which replay can tell whether it has handed out the same points."""
+    return zlib.crc32(b"".join(request.point.tobytes() for request in requests))
