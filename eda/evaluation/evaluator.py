@@ -23,13 +23,15 @@ Function = Callable[[Any], object]
 """A user's function. It gets an int64 array of bits or a dict of levels, or several of either."""
 
 
-def value_at(f: Function, point: Points, space: Space) -> float:
+def value_at(f: Function, point: Points, space: Space | None = None) -> float:
     """Call a function on its own copy of a point, and check that it returns a number."""
+    space = space or Space(len(point))
     return as_value(f(space.decode(point)), point, space)
 
 
-def unusable(value: float, point: Points, space: Space) -> EvaluationError:
+def unusable(value: float, point: Points, space: Space | None = None) -> EvaluationError:
     """The error for a value that is NaN or infinitely good."""
+    space = space or Space(len(point))
     text = "NaN" if math.isnan(value) else f"{value}, which would beat every real value,"
     return EvaluationError(f"the function returned {text} for x = {space.show(point)}")
 

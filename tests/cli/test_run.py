@@ -114,7 +114,7 @@ def test_a_failure_at_the_first_point_prints_no_summary(walsh, write):
 def test_skipping_every_point_is_a_failure_with_its_cause(walsh, write):
     write("model.py", "def f(x):\n    raise OSError('no licence')\n")
     result = walsh("run model.py:f --n 14 --on-error skip --json", 1)
-    assert result.json["failures"] == result.json["evaluations"] == 12_800
+    assert result.json["failures"] == result.json["evaluations"] == 64
     assert result.stderr.splitlines() == [
         "Hint: The first failure was OSError: no licence",
         "Error: every evaluation failed",

@@ -61,7 +61,9 @@ def test_repeats_are_free_unless_the_run_is_noisy(f, chunk, noisy, calls):
     assert drive(probing(), f, 3, noisy=noisy)[0] == [2, 2, 3, 2, 3]
     assert len(f.calls) == calls
     learner = Scripted(Batch(np.array([a, a, b, a]), ["one", "one", "two", "two"]))
-    result = eda.maximize(f, 3, budget=calls - noisy, noisy=noisy, batch_size=chunk, learner=learner)
+    result = eda.maximize(
+        f, 3, budget=calls - noisy, noisy=noisy, batch_size=chunk, learner=learner
+    )
     assert result.phases == ({"one": 2, "two": 2} if noisy else {"one": 1, "two": 1})
 
 
