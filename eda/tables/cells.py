@@ -35,7 +35,7 @@ class Dialect(NamedTuple):
 
     delimiter: str = ","
     newline: str = "\n"
-    encoding: str = "utf-8-sig"
+    encoding: str = "ascii"
 
 
 @lru_cache(maxsize=2**12, typed=True)  # levels repeat
@@ -113,5 +113,6 @@ def workbook_rows(path: Path, name: str | None) -> tuple[Iterator[Line], list[st
     tables = [key for key, rows in sheets.items() if any(sum(map(bool, r)) > 1 for r in rows)]
     chosen = name or next(iter(tables or sheets))
     notes = [f"of the sheets {', '.join(tables)}, {chosen} is read; --sheet names another"]
-    rows = (Line(path, number, cells) for number, cells in enumerate(sheets[chosen], 1))
+    blank = [""] * max(map(len, sheets[chosen]), default=0)
+    rows = (Line(path, k, row + blank[len(row) :]) for k, row in enumerate(sheets[chosen], 1))
     return rows, notes if name is None and len(tables) > 1 else []

@@ -50,7 +50,9 @@ def could_be_fitness(sheet: Sheet, columns: Collection[int]) -> list[int]:
         written = [cell for cell in set(sheet.column(column)) if cell.lower() not in MISSING]
         return bool(written) and all(cell[0].isalpha() for cell in written)
 
-    return [c for c in columns if not holds_words(c) and not is_bookkeeping(sheet, c)]
+    possible = [c for c in columns if not holds_words(c) and not is_bookkeeping(sheet, c)]
+    named = [c for c in possible if sheet.header.words[c]]
+    return named if named and could_be_result(sheet, named[-1]) else possible
 
 
 def could_be_result(sheet: Sheet, column: int) -> bool:

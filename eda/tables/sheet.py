@@ -191,9 +191,10 @@ def _is_data(line: Line, below: list[Line]) -> bool:
 def _own_cells(words: list[str]) -> list[str]:
     """A row without the prediction and interval that it may end in."""
     own = _width(words) - len(PREDICTIONS)
-    match [number(word) for word in words[own : own + len(PREDICTIONS)]] if own > 1 else None:
-        case [float(predicted), float(low), float(high)] if low <= predicted <= high:
-            return words[:own]
+    for notation in (POINT, COMMA) if own > 1 else ():
+        match [notation.parse(word) for word in words[own : own + len(PREDICTIONS)]]:
+            case [float(predicted), float(low), float(high)] if low <= predicted <= high:
+                return words[:own]
     return words
 
 

@@ -1,0 +1,1 @@
+"""Rounds of experiments whose only state is a spreadsheet."""
