@@ -64,18 +64,18 @@ def load_table(
     path: str | PathLike[str],
     *,
     column: str | None = None,
-    variables: Sequence[str] | None = None,
+    include: Sequence[str] | None = None,
     ignore: Sequence[str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Table:
     """A table's `X`, `y` and `names`, for `eda.fit_table`. Rows may be missing or repeated.
 
-    `column` names the fitness, `variables` lists all the variables' columns, and `ignore` lists
-    columns that are none. `encoding` is that of a text file, and `sheet` picks from a workbook.
+    `column` names the fitness, `include` lists columns that are variables, and `ignore` lists
+    columns that are not. `encoding` is that of a text file, and `sheet` picks from a workbook.
     """
     cells = read_sheet(path, encoding=encoding, sheet=sheet)
-    return as_table(measurements(cells, column=column, variables=variables, ignore=ignore))
+    return as_table(measurements(cells, column=column, include=include, ignore=ignore))
 
 
 def is_table(spec: str, format: str | None = None) -> bool:

@@ -28,6 +28,9 @@ LABELS = re.compile(
 SEQUENCES = re.compile(r"(.+ )?(seq|sequence|genotype|variant|peptide|motif|combo)s?")
 """The names of columns in which each letter is a variable."""
 
+JUDGED = NOTES, MEASUREMENTS = "labels or notes", "identifiers or measurements"
+"""The reasons for leaving out a column that the user may overrule."""
+
 DISTINCT_SHARE = 0.9
 """A column with this many levels for each row is an identifier or a measurement."""
 
@@ -69,11 +72,14 @@ def may_be_setting(sheet: Sheet, column: int) -> bool:
 
 
 def find_variables(
-    sheet: Sheet, columns: Sequence[int], fitness: int
+    sheet: Sheet, included: Sequence[int], columns: Sequence[int], fitness: int
 ) -> tuple[list[Variable], dict[str, list[int]]]:
-    """The variables among some columns, and the other columns by the reason why they are none."""
+    """The `included` variables and those among `columns`, and the others by their reason."""
     others: dict[str, list[int]] = {}
     variables: list[Variable] = []
+    for own in (from_cells(sheet, column) for column in included):
+        strings = _holds_strings(sheet, own, alone=False)
+        variables += from_strings(sheet, own.column) if strings else [own]
     read = [from_cells(sheet, column) for column in columns]
     for own in sorted(read, key=lambda own: len(own.levels)):
         if reason := _why_not_variable(sheet, own, variables, fitness):
@@ -84,12 +90,6 @@ def find_variables(
             _refuse_typos(sheet, own)
             variables.append(own)
     return sorted(variables, key=lambda variable: variable.column), others
-
-
-def named_variables(sheet: Sheet, column: int) -> list[Variable]:
-    """The variables of a column that the user has named as one."""
-    own = from_cells(sheet, column)
-    return from_strings(sheet, column) if _holds_strings(sheet, own, alone=False) else [own]
 
 
 def combinations(variables: Sequence[Variable], rows: int) -> Indices:
@@ -118,9 +118,9 @@ def _why_not_variable(
     rows, levels = int(written.sum()), len(counts)
     after_fitness = own.column > fitness and any(v.column < fitness for v in variables)
     if is_bookkeeping(sheet, own.column):
-        return "labels or notes"
+        return NOTES
     if 2 * rows <= len(written) and (after_fitness or rows == levels):
-        return "labels or notes"
+        return NOTES
     if levels == 1 and (written.all() or after_fitness):
         return "constant"
     if levels <= 2 and not _holds_strings(sheet, own, alone=False):
@@ -130,9 +130,9 @@ def _why_not_variable(
     distinct = len(np.unique(known))
     determined = len(np.unique(known * len(own.levels) + own.codes[written])) == distinct
     if _holds_strings(sheet, own, alone=not variables):
-        return "labels or notes" if determined else None
+        return NOTES if determined else None
     numeric = not any(isinstance(level, str) and level for level in own.levels)
-    kind = "identifiers or measurements" if numeric else "labels or notes"
+    kind = MEASUREMENTS if numeric else NOTES
     balanced = counts.max() == counts.min()
     complete = distinct == np.prod([float(len(variable.levels)) for variable in variables])
     if levels >= DISTINCT_SHARE * rows:
@@ -180,5 +180,5 @@ def _refuse(sheet: Sheet, own: Variable, code: int | None, cause: str) -> NoRetu
     line = sheet.header if code is None else sheet.rows[int(np.argmax(own.codes == code))]
     raise line.error(
         f"the column {quoted(own.name)} {cause}; {'' if code is None else 'mend the cell, or '}"
-        "list the column in --variables or in --ignore"
+        "name the column with --include if it is a variable, or else with --ignore"
     )

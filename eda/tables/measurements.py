@@ -71,7 +71,7 @@ class Measurements:
             rivals = " or ".join(self.rivals)
             notes.append(f"the fitness is taken to be {self.quantity}; for {rivals}, use --column")
         for reason, others in self.others.items():
-            option = " (--variables can list them)" * (reason not in ("constant", "asked"))
+            option = " (--include makes one a variable)" * (reason in columns.JUDGED)
             names = [
                 name for c in sorted(others) if (name := self.sheet.name(c)) not in PREDICTIONS
             ]
@@ -101,7 +101,7 @@ def measurements(
     space: Space | None = None,
     *,
     column: str | None = None,
-    variables: Sequence[str] | None = None,
+    include: Sequence[str] | None = None,
     ignore: Sequence[str] | None = None,
 ) -> Measurements:
     """Read a sheet's variables and values. The arguments settle what its content leaves open."""
@@ -109,31 +109,28 @@ def measurements(
         raise sheet.header.error("no rows follow the header")
     by_name = space is not None and (space.named or None not in map(sheet.find, space.labels))
     if space is not None and by_name:
-        variables = [v.partition("[")[0] if sheet.find(v) is None else v for v in space.labels]
-    named, ignored = _listed(sheet, variables or ()), _listed(sheet, ignore or ())
-    free = [c for c, name in enumerate(sheet.header.words) if name or any(sheet.column(c))]
-    free = [c for c in free if c not in named + ignored]
+        include = [v.partition("[")[0] if sheet.find(v) is None else v for v in space.labels]
+    included, ignored = _listed(sheet, include or ()), _listed(sheet, ignore or ())
+    free = [c for c in sheet.used if c not in included + ignored]
     stated = sheet.find("fitness") if column is None else sheet.index(column)
     possible = columns.could_be_fitness(sheet, free) if stated is None else [stated]
     if not possible or possible[-1] not in free:
         raise sheet.header.error("no column is left for the fitness; name it with --column")
     fitness = possible.pop()
     free.remove(fitness)
-    sheet = _without_empty_rows(sheet, named or free, fitness)
+    sheet = _without_empty_rows(sheet, included + free, fitness)
     values = np.array(sheet.numbers(fitness))
 
-    others = {"asked": free + ignored} if named else {}
     if space is not None and by_name:
         found = [from_space(sheet, space, i) for i in range(space.n)]
-    elif named:
-        found = [own for c in named for own in columns.named_variables(sheet, c)]
+        others = {"not in the space": free}
     else:
-        found, others = columns.find_variables(sheet, free, fitness)
-        others["asked"] = ignored
+        found, others = columns.find_variables(sheet, included, free, fitness)
+    others["asked"] = ignored
     if not found:
         raise sheet.header.error(
             f"no column but {quoted(sheet.name(fitness))} has levels that repeat; "
-            "list the variables in --variables"
+            "name the variables with --include"
         )
     for variable in found:
         sheet.find(variable.name)  # refuses a name that two columns have

@@ -37,6 +37,11 @@ class Sheet:
         votes = [POINT.parse(c) is None for c in written if re.fullmatch(r"-?\d+[.,]\d+", c)]
         return COMMA if any(votes) or (not votes and self.dialect.delimiter == ";") else POINT
 
+    @property
+    def used(self) -> list[int]:
+        """The columns that have a name or a cell."""
+        return [c for c, name in enumerate(self.header.words) if name or any(self.column(c))]
+
     def name(self, index: int) -> str:
         """A column's name, or its number if it has none."""
         return self.header.words[index] or f"column {index + 1}"
@@ -175,7 +180,8 @@ def _rows(
 
 def _is_data(line: Line, below: list[Line]) -> bool:
     """Whether a line has numbers where those below do, and mostly their levels."""
-    alike = []
+    alike, width = [], _width(line.words)
+    below = [other for other in below if other.words[:width] != line.words[:width]]
     for index, cell in enumerate(line.words):
         column = [other.words[index] for other in below if any(other.words[index : index + 1])]
         levels = {c.lower() if (value := number(c)) is None else value for c in column}
@@ -183,7 +189,7 @@ def _is_data(line: Line, below: list[Line]) -> bool:
         words = {level for level in levels if isinstance(level, str)} - MISSING
         if levels and not words and value is None and cell.lower() not in MISSING:
             return False
-        if index < _width(line.words) - 1 and 0 < len(levels) <= max(2, len(column) / 2):
+        if index < width - 1 and 0 < len(levels) <= max(2, len(column) / 2):
             alike.append((cell.lower() if value is None else value) in levels)
     return 2 * sum(alike) > len(alike) if alike else any(map(number, line.words))
 

@@ -66,14 +66,14 @@ def read_complete_table(
     /,
     *,
     column: str | None = None,
-    variables: Sequence[str] = (),
+    include: Sequence[str] = (),
     ignore: Sequence[str] = (),
     sheet: str | None = None,
     maximize: bool = True,
 ) -> Problem:
     """A table of variables and a fitness: maximise the fitness."""
     cells = read_sheet(source.path, encoding=source.encoding, sheet=sheet)
-    table = measurements(cells, column=column, variables=variables, ignore=ignore)
+    table = measurements(cells, column=column, include=include, ignore=ignore)
     space, measured = table.fitted_space, table.measured()
     points, group = np.unique(table.points[measured], axis=0, return_inverse=True)
     if len(points) < space.size:

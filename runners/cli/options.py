@@ -76,7 +76,7 @@ def _names_option(flag: str, help: str) -> Decorator:
 
 TABLE_OPTIONS: dict[str, Decorator] = {
     "column": click.option("--column", metavar="NAME", help="A table's fitness column."),
-    "variables": _names_option("--variables", "All of a table's columns that are variables."),
+    "include": _names_option("--include", "A table's columns that are variables after all."),
     "ignore": _names_option("--ignore", "A table's columns that are not variables."),
     "sheet": click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
     "encoding": click.option("--encoding", metavar="NAME", help="A file's, such as cp932."),

@@ -23,8 +23,7 @@ class Plate:
         table, sheet = state.table, state.table.sheet
         self.dialect, self.notation = sheet.dialect, sheet.notation
         self.text_columns = {v.column for v in table.variables if v.position is not None}
-        used = [c for c, name in enumerate(sheet.header.words) if name or any(sheet.column(c))]
-        self.header = sheet.header.words[: used[-1] + 1]
+        self.header = sheet.header.words[: sheet.used[-1] + 1]
         taken = {table.fitness, *(variable.column for variable in table.variables)}
         places = []
         for name in PREDICTIONS:

@@ -142,10 +142,10 @@ def test_no_optimum_is_claimed_over_a_column_that_may_matter(option, saved):
 )
 def test_a_doubtful_column_is_refused_until_an_option_settles_it(text, message, saved):
     path = saved(text)
-    with pytest.raises(ValueError, match=f"{message}.*--variables or in --ignore") as refusal:
+    with pytest.raises(ValueError, match=f"{message}.*--include .* --ignore") as refusal:
         problems.load_table(path)
     doubtful = str(refusal.value).split("'")[1]
-    assert doubtful in problems.load_table(path, variables=[doubtful]).names
+    assert doubtful in problems.load_table(path, include=[doubtful]).names
     assert doubtful not in problems.load_table(path, ignore=[doubtful]).names
 
 
