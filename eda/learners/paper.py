@@ -5,6 +5,7 @@ import numpy as np
 from eda import checks, limits
 from eda.arrays import Bits, Edge, Floats
 from eda.learners.measuring import subset_values
+from eda.learners.scope import refuse_constraints, refuse_levels, within_budget
 from eda.search.protocol import Batch, Context, Probing, Reason, Structure
 from eda.walsh.model import WalshModel
 from eda.walsh.subset import mean_and_deviation, random_backgrounds, rounding_error
@@ -19,7 +20,7 @@ class PaperLearner:
 
     Each subset is transformed on `samples` random backgrounds. A subset of `max_order` variables
     that is still partial means that the function has no sparse model: growth then ends, and the
-    edges so far are left to be fitted.
+    edges so far are left to be fitted. It also ends in time for a search within the budget.
     """
 
     def __init__(self, *, samples: int = 20, max_order: int = 8) -> None:
@@ -33,19 +34,13 @@ class PaperLearner:
 
     def learn(self, context: Context) -> Probing[Structure]:
         """Grow from every variable on fresh backgrounds, unless the model is holding."""
+        if self._model is None:
+            refuse_levels("subset-walsh-paper", context)
+            refuse_constraints("subset-walsh-paper", context)
         self._sparse &= not context.noisy and self._unsettled < MAX_UNSETTLED_GENERATIONS
         if self._sparse and (self._model is None or self._unsettled or context.surprises):
-            before = self._model = self._model or WalshModel(context.n)
-            self._unsettled += 1
-            surprises = context.archive.points(np.array(context.surprises[: self.samples], int))
-            backgrounds = np.vstack(
-                [random_backgrounds(self.samples, context.n, context.rng), surprises]
-            )
-            for variable in range(context.n):
-                yield from self._grow((variable,), backgrounds, None)
-            yield from self._measure_constant(backgrounds)
-            if self._model.terms == before.terms and not context.surprises:
-                self._unsettled = 0
+            finished = yield from within_budget(self._generation(context), context)
+            self._sparse &= finished
         return self.snapshot()
 
     def snapshot(self) -> Structure:
@@ -61,6 +56,19 @@ class PaperLearner:
             settled=not self._unsettled,
             reasons=reasons,
         )
+
+    def _generation(self, context: Context) -> Probing[None]:
+        before = self._model = self._model or WalshModel(context.n)
+        self._unsettled += 1
+        surprises = context.archive.points(np.array(context.surprises[: self.samples], int))
+        backgrounds = np.vstack(
+            [random_backgrounds(self.samples, context.n, context.rng), surprises]
+        )
+        for variable in range(context.n):
+            yield from self._grow((variable,), backgrounds, None)
+        yield from self._measure_constant(backgrounds)
+        if self._model.terms == before.terms and not context.surprises:
+            self._unsettled = 0
 
     def _grow(self, subset: Edge, backgrounds: Bits, reason: Reason | None) -> Probing[bool]:
         """Add the edges that hold all of the subset. Return whether the model changed."""
@@ -82,10 +90,10 @@ class PaperLearner:
             ends = usable[[coefficients.argmin(), coefficients.argmax()]]
             if (found := (yield from self._bisect(subset, ends))) is None:
                 break
-            variable, witness = found
+            variable, background = found
             larger = tuple(sorted((*subset, variable)))
-            with_witness = np.vstack([backgrounds, witness])
-            if not (yield from self._grow(larger, with_witness, Reason(subset, variable))):
+            extended = np.vstack([backgrounds, background])
+            if not (yield from self._grow(larger, extended, Reason(subset, variable))):
                 break
             changed = True
         return changed
@@ -94,19 +102,19 @@ class PaperLearner:
         """A variable that the subset's coefficient changes with, and a background where it does."""
         low, high = ends
         at_low, at_high = yield from self._coefficient(subset, ends, "locating")
-        suspects = np.setdiff1d(np.flatnonzero(low != high), subset)
-        while len(suspects) > 1:
-            first, second = np.array_split(suspects, 2)
+        candidates = np.setdiff1d(np.flatnonzero(low != high), subset)
+        while len(candidates) > 1:
+            first, second = np.array_split(candidates, 2)
             middle = low.copy()
             middle[first] ^= 1
             [at_middle] = yield from self._coefficient(subset, middle[np.newaxis], "locating")
             if not np.isfinite(at_middle):
                 return None
             if abs(at_middle - at_low) >= abs(at_high - at_middle):
-                suspects, at_high = first, at_middle
+                candidates, at_high = first, at_middle
             else:
-                suspects, low, at_low = second, middle, at_middle
-        return (int(suspects[0]), low) if len(suspects) else None
+                candidates, low, at_low = second, middle, at_middle
+        return (int(candidates[0]), low) if len(candidates) else None
 
     def _coefficient(self, subset: Edge, backgrounds: Bits, phase: str) -> Probing[Floats]:
         """The whole subset's coefficient in f - model on each background; NaN where f failed."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
+from scipy.stats.contingency import crosstab
 
 import eda
 import problems
@@ -29,10 +30,11 @@ def test_group_l1_obeys_a_given_strength():
 
 
 @pytest.mark.parametrize("norm", [1, 2, np.inf])
-@pytest.mark.parametrize("cases", [300, 3000])
-def test_the_default_strength_lets_in_few_false_neighbours(norm, cases):
-    noise = np.random.default_rng(0).integers(2, size=(cases, 60), dtype=np.uint8)
-    edges = eda.PairwiseMRF(chance_strength(noise, norm), norm=norm, tol=0.01).fit(noise).edges_
+@pytest.mark.parametrize(("cases", "levels"), [(300, 2), (3000, 2), (600, 4)])
+def test_the_default_strength_lets_in_few_false_neighbours(norm, cases, levels):
+    noise = np.random.default_rng(0).integers(levels, size=(cases, 60), dtype=np.uint8)
+    strength = chance_strength(noise, norm, np.random.default_rng(0))
+    edges = eda.PairwiseMRF(strength, norm=norm, tol=0.01).fit(noise).edges_
     assert 2 < 2 * len(edges) / 60 < 6
 
 
@@ -51,9 +53,9 @@ def test_probing_keeps_the_pairs_of_an_unfinished_round():
 
 
 def test_the_statistic_is_pearsons():
-    points = (np.random.default_rng(0).random((200, 3)) < [0.3, 0.6, 0]).astype(np.uint8)
-    table = np.histogram2d(points[:, 0], points[:, 1], bins=2)[0]
-    assert chi_squares(points)[0, 1:] == pytest.approx([chi2_contingency(table, False)[0], 0])
+    points = np.random.default_rng(0).binomial([1, 3, 0], 0.4, size=(200, 3))
+    pearson = chi2_contingency(crosstab(*points.T[:2]).count, correction=False).statistic
+    assert chi_squares(points, np.array([2, 5, 2]))[0, 1:] == pytest.approx([pearson, 0], rel=1e-5)
 
 
 @pytest.mark.parametrize("name", ["pairwise-probing", "chi-square", "lasso"])

@@ -44,10 +44,9 @@ def test_the_budget_is_exact_and_no_point_is_repeated(name, budget):
     assert result.model.n == N
 
 
-def test_a_seed_fixes_the_run_whatever_the_budget(name):
-    short, long = (run(name, RUGGED, budget=budget)[1] for budget in (330, 450))
-    assert short == long[:330]
-    assert short != run(name, RUGGED, budget=330, seed=1)[1]
+def test_a_seed_fixes_the_run(name):
+    first, again, other = (run(name, RUGGED, budget=200, seed=seed)[1] for seed in (0, 0, 1))
+    assert first == again != other
 
 
 def test_a_learner_object_can_be_used_again(name):

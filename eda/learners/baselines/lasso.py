@@ -11,7 +11,8 @@ from sklearn.linear_model import Lasso
 
 from eda.arrays import Bits, Edge, Flags, Floats
 from eda.checks import whole_number
-from eda.learners.baselines.rounds import MOST_INTERACTIONS, RoundLearner
+from eda.learners.baselines.rounds import MAX_INTERACTIONS, RoundLearner
+from eda.learners.scope import refuse_levels
 from eda.limits import MAX_LASSO_TERMS
 from eda.search.protocol import Context, Probing
 from eda.walsh.fitting import walsh_columns
@@ -19,7 +20,7 @@ from eda.walsh.fitting import walsh_columns
 HIGHER_ORDERS, DEFAULT_CANDIDATES = (3, 4, 5), 200_000
 """By default order 2 is tried, and then those of these that have no more terms than this."""
 
-POINTS_PER_VARIABLE, FEWEST_POINTS, MOST_POINTS = 2, 50, 12_000
+POINTS_PER_VARIABLE, MIN_POINTS, MAX_POINTS = 2, 50, 12_000
 """The size of the first population, and the most points that one regression reads."""
 
 HELD_OUT_EVERY = 8
@@ -58,6 +59,7 @@ class WalshLasso(RoundLearner):
     def start(self, context: Context) -> None:
         """Settle which orders to try."""
         super().start(context)
+        refuse_levels("lasso", context)
         n = context.n
         higher = [k for k in HIGHER_ORDERS if k <= n and _count(n, k) <= DEFAULT_CANDIDATES]
         self._orders = [2, *higher] if self.order is None else [min(self.order, n)]
@@ -70,8 +72,8 @@ class WalshLasso(RoundLearner):
     def find_edges(self, context: Context) -> Probing[None]:
         """Enlarge the population, and keep the terms that predict best."""
         population = self.population
-        yield from population.grow(context, max(POINTS_PER_VARIABLE * context.n, FEWEST_POINTS))
-        points, values = population.points[-MOST_POINTS:], population.values[-MOST_POINTS:]
+        yield from population.grow(context, max(POINTS_PER_VARIABLE * context.n, MIN_POINTS))
+        points, values = population.points[-MAX_POINTS:], population.values[-MAX_POINTS:]
         if len(values) < 2 or not np.ptp(values):
             return
         values = (values - values.mean()) / np.ptp(values)
@@ -81,7 +83,7 @@ class WalshLasso(RoundLearner):
             if best.error < NEGLIGIBLE_ERROR:
                 break
         edges = sorted(best.terms, key=lambda edge: -abs(best.terms[edge]))
-        self.edges = [edge for edge in edges if len(edge) > 1][:MOST_INTERACTIONS]
+        self.edges = [edge for edge in edges if len(edge) > 1][:MAX_INTERACTIONS]
 
 
 def _best_on_path(points: Bits, values: Floats, order: int) -> Fit:
@@ -92,11 +94,11 @@ def _best_on_path(points: Bits, values: Floats, order: int) -> Fit:
     fitted = np.arange(len(values)) % HELD_OUT_EVERY > 0
     residual = values - values[fitted].mean()
     best, alpha = Fit(math.inf, {}), math.inf
-    while best.error > NEGLIGIBLE_ERROR and len(best.terms) <= MOST_INTERACTIONS:
-        pulls = _strongest_pulls(points[fitted], residual[fitted], order)
-        if not (alpha := min(alpha, max(pulls.values())) / 2):
+    while best.error > NEGLIGIBLE_ERROR and len(best.terms) <= MAX_INTERACTIONS:
+        gradients = _largest_gradients(points[fitted], residual[fitted], order)
+        if not (alpha := min(alpha, max(gradients.values())) / 2):
             break
-        start = {edge: 0.0 for edge, pull in pulls.items() if pull > alpha} | best.terms
+        start = {edge: 0.0 for edge, size in gradients.items() if size > alpha} | best.terms
         terms, residual = _regress(points, values, fitted, start, alpha)
         error = float(np.mean(residual[~fitted] ** 2))
         if error > PROGRESS * best.error:
@@ -105,7 +107,7 @@ def _best_on_path(points: Bits, values: Floats, order: int) -> Fit:
     return best
 
 
-def _strongest_pulls(points: Bits, residual: Floats, order: int) -> dict[Edge, float]:
+def _largest_gradients(points: Bits, residual: Floats, order: int) -> dict[Edge, float]:
     """|mean(W_K · residual)| of the best terms K, half as many as there are points.
 
     A term is a prefix and one higher variable, so that matrix products score them all.
@@ -114,12 +116,14 @@ def _strongest_pulls(points: Bits, residual: Floats, order: int) -> dict[Edge, f
     prefixes = [prefix for size in range(order) for prefix in combinations(range(n - 1), size)]
     weighted = ((2.0 * points - 1) * residual[:, None] / cases).astype(np.float32)
     chunks = (prefixes[i : i + CHUNK] for i in range(0, len(prefixes), CHUNK))
-    pulls = np.abs(np.concatenate([walsh_columns(points, chunk) @ weighted for chunk in chunks]))
+    gradients = np.abs(
+        np.concatenate([walsh_columns(points, chunk) @ weighted for chunk in chunks])
+    )
     rows, lasts = np.nonzero(np.arange(n) > [[max(prefix, default=-1)] for prefix in prefixes])
-    count = min(cases // 2 + 1, MOST_INTERACTIONS, len(rows))
-    best = np.sort(np.argpartition(-pulls[rows, lasts], count - 1)[:count])
+    count = min(cases // 2 + 1, MAX_INTERACTIONS, len(rows))
+    best = np.sort(np.argpartition(-gradients[rows, lasts], count - 1)[:count])
     return {
-        (*prefixes[row], last): float(pulls[row, last])
+        (*prefixes[row], last): float(gradients[row, last])
         for row, last in zip(rows[best].tolist(), lasts[best].tolist(), strict=True)
     }
 

@@ -6,11 +6,12 @@ from scipy.special import ndtri
 from eda.arrays import Edge, Flags, Floats
 from eda.checks import whole_number
 from eda.learners.baselines.rounds import (
-    MOST_INTERACTIONS,
+    MAX_INTERACTIONS,
     RoundLearner,
     cliques,
     strongest_pairs,
 )
+from eda.learners.scope import refuse_constraints, refuse_levels, within_budget
 from eda.limits import MAX_PAIR_TEST_VARIABLES
 from eda.search.protocol import Context, Probing, Structure
 
@@ -41,15 +42,24 @@ class PairwiseProbing(RoundLearner):
     def start(self, context: Context) -> None:
         """Begin with no pair linked."""
         super().start(context)
+        refuse_levels("pairwise-probing", context)
+        refuse_constraints("pairwise-probing", context)
         self._evidence = np.zeros((context.n, context.n))
 
     def snapshot(self) -> Structure:
         """A round is long, so a run that ends within one keeps the pairs found so far."""
-        return Structure(self._pairs()) if self._probing else self.structure
+        return Structure(self._pairs() if self._probing else self.edges)
 
     def find_edges(self, context: Context) -> Probing[None]:
+        """Probe as far as the budget allows, and take the cliques of the pairs so far."""
+        self._probing = True
+        self.complete = not (yield from within_budget(self._probe(context), context))
+        self._probing = False
+        self.edges = cliques(self._pairs(), self.order, MAX_INTERACTIONS)
+
+    def _probe(self, context: Context) -> Probing[None]:
         """Test every pair not yet linked. After the first round, spend as much on the likeliest."""
-        self._probing, again, archive = True, self._evidence.any(), context.archive
+        again, archive = self._evidence.any(), context.archive
         before = len(archive)
         yield from self._test(context, np.ones_like(self._evidence, dtype=bool))
         end = 2 * len(archive) - before
@@ -59,8 +69,6 @@ class PairwiseProbing(RoundLearner):
             if len(archive) >= end or not likely.any():
                 break
             yield from self._test(context, likely)
-        self._probing = False
-        self.edges = cliques(self._pairs(), self.order, MOST_INTERACTIONS)
 
     def _test(self, context: Context, wanted: Flags) -> Probing[None]:
         """Test those of the wanted pairs that are not yet linked, at one new background."""
@@ -79,7 +87,7 @@ class PairwiseProbing(RoundLearner):
                 self._evidence[i, row] = _excess(value, singles[i], singles[row], both, noise)
 
     def _pairs(self) -> list[Edge]:
-        return strongest_pairs(self._evidence, MOST_INTERACTIONS)
+        return strongest_pairs(self._evidence, MAX_INTERACTIONS)
 
 
 def _excess(neither: float, first: float, second: Floats, both: Floats, noise: float) -> Floats:

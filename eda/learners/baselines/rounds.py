@@ -1,23 +1,24 @@
-"""What the baselines share: rounds of finding edges, each followed by DEUM's fit."""
+"""What the baselines share: rounds of finding edges, most of them on a random population."""
 
 import math
 from itertools import islice
 
 import numpy as np
 
-from eda.arrays import Bits, Edge, Floats
-from eda.search.exact import mispredicted
-from eda.search.fitter import SPARE_POINTS
-from eda.search.fresh import topped_up
+from eda.arrays import Edge, Floats, Indices, Points
+from eda.learners.scope import spare_evaluations
 from eda.search.protocol import Batch, Context, Probing, Structure
-from eda.walsh.fitting import MAX_TERMS, fit_model, with_singles
-from eda.walsh.model import WalshModel
+from eda.space.space import Space
+from eda.walsh.fitting import MAX_TERMS
 
-PAUSE = 1.1
+ROUND_SPACING = 1.1
 """Between two rounds the loop samples the model, until the archive has grown by this factor."""
 
 GROWTH = 1.3
 """The factor by which a population grows when it has not been enough."""
+
+FIRST_BUDGET_SHARE = 1 / 4
+"""The first population takes at most this share of the budget."""
 
 SELECTED_SHARE = 0.27
 """Truncation at this share shows a small term most clearly (Kelley, 1939)."""
@@ -25,27 +26,32 @@ SELECTED_SHARE = 0.27
 FIRST_POINTS_PER_VARIABLE = 20
 """A learner that selects starts with this many times n points."""
 
+ORDERED_BANDS = 4
+"""The levels of an ordered variable are pooled into at most so many, so that cells have counts."""
+
 FALSE_NEIGHBOURS, LOOSEST_LEVEL = 4, 0.1
 """By default each variable gets about this many false neighbours, at a level no looser than this.
 
 A false edge costs one more term in the fit, but a missed one spoils the model."""
 
-FAIR_POINTS, FAIR_POINTS_PER_VARIABLE = 8000, 160
-"""Statistics often show nothing until they show everything, so a run waits for this many points."""
+PATIENCE, PATIENCE_PER_VARIABLE = 8000, 160
+"""Tests find few edges until the population is large, so a run does not converge before this many
+points unless its model is exact."""
 
-MOST_INTERACTIONS = 4000
+MAX_INTERACTIONS = 4000
 """The most that a round proposes, since the time of a fit grows with the cube of the terms."""
 
 
 class Population:
-    """Uniformly random points and their values.
+    """Random feasible points and their values.
 
     The loop's own samples descend from a few good points, so that their variables are correlated
     whether or not they interact. Statistics are therefore taken on these points alone.
     """
 
-    def __init__(self, n: int) -> None:
-        self.points: Bits = np.empty((0, n), dtype=np.uint8)
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.points: Points = np.empty((0, space.n), dtype=space.dtype)
         self.values: Floats = np.empty(0)
 
     def __len__(self) -> int:
@@ -53,9 +59,11 @@ class Population:
 
     def fill(self, context: Context, size: int, phase: str = "learning") -> Probing[None]:
         """Evaluate points until `size` have a finite value, or a whole batch brings none."""
-        while (missing := size - len(self)) > 0:
-            draw = context.random_points(missing)
-            points = draw if context.noisy else topped_up(context, draw, missing)
+        while (missing := int(min(size - len(self), spare_evaluations(context)))) > 0:
+            if context.noisy:
+                points = context.random_points(missing)
+            else:
+                points = context.feasible.unseen(context.rng, missing, context.archive)
             values = (yield Batch(points, phase)) if len(points) else np.empty(0)
             usable = np.isfinite(values)
             if not usable.any():
@@ -64,46 +72,58 @@ class Population:
             self.values = np.concatenate([self.values, values[usable]])
 
     def grow(self, context: Context, first_size: int) -> Probing[None]:
-        """Make the population larger by a factor, and at least `first_size`."""
+        """Make the population larger by a factor, and at least `first_size` if affordable."""
+        if context.budget is not None and context.optimising:
+            first_size = min(first_size, math.ceil(FIRST_BUDGET_SHARE * context.budget))
         return self.fill(context, max(first_size, math.ceil(GROWTH * len(self))))
 
-    def selected(self) -> Bits:
-        """Truncation selection."""
+    def selected(self) -> Points:
+        """Truncation selection, with the levels of ordered variables pooled."""
         count = math.ceil(SELECTED_SHARE * len(self))
-        return self.points[np.argsort(-self.values, kind="stable")[:count]]
+        best = self.points[np.argsort(-self.values, kind="stable")[:count]]
+        return (best * pooled_sizes(self.space) // self.space.sizes).astype(best.dtype)
+
+    def fittable(self, edges: list[Edge]) -> list[Edge]:
+        """As many of the first edges as have one coefficient for every two points."""
+        sizes = pooled_sizes(self.space)
+        coefficients = np.cumsum([(sizes[list(edge)] - 1).prod() for edge in edges])
+        return edges[: np.count_nonzero(coefficients <= min(MAX_INTERACTIONS, len(self) // 2))]
 
 
 class RoundLearner:
-    """Finds edges in rounds, until a least-squares fit on them reproduces every value."""
+    """Finds edges in rounds, for as long as the loop's fit on them mispredicts values."""
 
-    max_variables = MAX_TERMS - MOST_INTERACTIONS
-    """The longest string that the learner takes."""
+    max_variables = MAX_TERMS - MAX_INTERACTIONS
+    """The most variables that the learner takes."""
 
     population: Population
 
     def __init__(self) -> None:
         self.edges: list[Edge] = []
-        self.pause = PAUSE
-        """Infinite once no further round could find anything."""
-        self.structure = Structure()
-        self._next_round = 0.0
+        self.complete = False
+        """Whether no further round could find anything."""
+        self._mispredicted = True
+        self._due = 0.0
 
     def find_edges(self, context: Context) -> Probing[None]:
         """One round, which sets `edges`. By default they stay as they are."""
         yield from ()
 
     def learn(self, context: Context) -> Probing[Structure]:
-        """Keep an exact model while it holds; otherwise do a round, if one is due."""
+        """Do a round if the model has been wrong since the last one, if that was a while ago."""
         if not hasattr(self, "population"):
             self.start(context)
-        if self.structure.exact and context.surprises:  # perhaps the points were just too few
-            yield from self.population.grow(context, SPARE_POINTS)
-            self.structure = yield from self.fit(context)
-        if not self.structure.exact and len(context.archive) >= self._next_round:
+        self._mispredicted |= bool(context.surprises)
+        if self._can_learn(context) and self._mispredicted and len(context.archive) >= self._due:
             yield from self.find_edges(context)
-            self.structure = yield from self.fit(context)
-            self._next_round = self.pause * len(context.archive)
-        return self.structure
+            self._mispredicted, self._due = False, ROUND_SPACING * len(context.archive)
+        unproven = self._mispredicted or len(context.archive) < self._due
+        patient = len(context.archive) < PATIENCE + PATIENCE_PER_VARIABLE * context.n
+        settled = not (unproven and patient and self._can_learn(context))
+        return Structure(self.edges, exact=not context.noisy, settled=settled)
+
+    def _can_learn(self, context: Context) -> bool:
+        return not self.complete and spare_evaluations(context) > 0
 
     def start(self, context: Context) -> None:
         """Prepare for a run, or refuse it before any evaluation."""
@@ -112,27 +132,12 @@ class RoundLearner:
                 f"the learner {type(self).__name__} takes at most {self.max_variables:,} "
                 f"variables, not {context.n:,}; subset-walsh takes more"
             )
-        self.population = Population(context.n)
-
-    def fit(self, context: Context) -> Probing[Structure]:
-        """An exact model, in which false edges vanish, or else the edges for the loop to fit."""
-        terms, archive = with_singles(context.n, self.edges), context.archive
-        needed = len(terms) + SPARE_POINTS
-        yield from self.population.fill(context, needed, "fitting")
-        rows = np.union1d(archive.usable()[-needed:], context.surprises).astype(np.int64)
-        points = np.concatenate([self.population.points[-2 * needed :], archive.points(rows)])
-        values = np.concatenate([self.population.values[-2 * needed :], archive.values[rows]])
-        if len(values) and not context.noisy:
-            model = fit_model(points, values, terms)
-            if reproduces(model, points, values):
-                return Structure(model=model, exact=True)
-        patient = len(archive) < FAIR_POINTS + FAIR_POINTS_PER_VARIABLE * context.n
-        return Structure(self.edges, settled=self.pause == math.inf or not patient)
+        self.population = Population(context.space)
 
 
-def reproduces(model: WalshModel, points: Bits, values: Floats) -> bool:
-    """Whether the model gives these values, up to rounding."""
-    return not mispredicted(Structure(), model, values, model.predict(points)).any()
+def pooled_sizes(space: Space) -> Indices:
+    """How many levels each variable has in a selected population."""
+    return np.where(space.ordered, np.minimum(space.sizes, ORDERED_BANDS), space.sizes)
 
 
 def chance_level(n: int) -> float:

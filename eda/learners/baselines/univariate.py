@@ -1,7 +1,5 @@
 """No interactions: the first DEUM (Shakya, McCall and Brown, 2005)."""
 
-import math
-
 from eda.learners.baselines.rounds import RoundLearner
 
 
@@ -10,4 +8,4 @@ class Univariate(RoundLearner):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pause = math.inf  # a second round could find nothing new
+        self.complete = True
