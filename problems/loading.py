@@ -12,8 +12,9 @@ from problems.formats import format_of, read
 from problems.formats.table import Table, as_table
 from problems.problem import Problem
 from problems.program import Program
+from problems.space_file import Declared, declared_by
 from problems.specs import split_spec
-from problems.user_code import is_user_code, user_problem
+from problems.user_code import bare_problem, is_user_code, user_problem
 
 
 def load(
@@ -25,6 +26,7 @@ def load(
     instance: int | None = None,
     column: str | None = None,
     maximize: bool | None = None,
+    space: object = None,
     **file_options: object,
 ) -> Problem:
     """Load a built-in problem (`trap:n=100,k=5`), a file, or a function (`file.py:name`).
@@ -35,29 +37,35 @@ def load(
     several, counting from 1, and `column` names a table's fitness.
     A file also takes `encoding`, and a table the other keywords of `load_table`.
     `maximize` overrides the problem's own direction.
+    `space` is a space file or a dict of levels, which a function then takes in place of n bits.
     """
-    text = fspath(spec)
+    text, declared = fspath(spec), declared_by(space)
     file_options |= {"instance": instance, "column": column}
     if is_file(text):
         problem = read(Path(text), format, file_options, maximize=maximize)
     else:
         _refuse_file_options(text, format=format, **file_options)
-        problem = user_problem(text, n) if is_user_code(text) else _built_in(text, n, seed)
-    if n not in (None, problem.n):
-        raise ValueError(f"{problem.name} has {problem.n} variables, but n is given as {n}")
+        mine = is_user_code(text)
+        problem = user_problem(text, n, declared.space) if mine else _built_in(text, n, seed)
+    problem = _as_declared(problem, n, declared)
     if maximize == problem.minimize:
         return replace(problem, minimize=not maximize, optimum=None, bound=None)
     return problem
 
 
 def load_program(
-    command: str, *, n: int | None = None, maximize: bool | None = None, **file_options: object
+    command: str,
+    *,
+    n: int | None = None,
+    maximize: bool | None = None,
+    space: object = None,
+    **file_options: object,
 ) -> Problem:
-    """A problem whose values come from a program, which reads the bits and prints the value."""
+    """A problem whose values come from a program, which reads a point and prints the value."""
     _refuse_file_options(command, **file_options)
-    if n is None:
-        raise ValueError("say how many bits the program takes, as in --n 60")
-    return Problem(command, n, Program(command), minimize=maximize is False)
+    declared = declared_by(space)
+    problem = bare_problem(command, Program(command, declared.space), n, declared.space)
+    return replace(_as_declared(problem, n, declared), minimize=maximize is False)
 
 
 def load_table(
@@ -89,6 +97,23 @@ def is_file(spec: str) -> bool:
         return False
     path = Path(spec)
     return path.exists() or len(path.parts) > 1 or "." in spec.partition(":")[0]
+
+
+def _as_declared(problem: Problem, n: int | None, declared: Declared) -> Problem:
+    """The problem with a user's baseline and further constraints, if it has their variables."""
+    if n not in (None, problem.n):
+        raise ValueError(f"{problem.name} has {problem.n} variables, but n is given as {n}")
+    if declared.space not in (None, problem.space):
+        raise ValueError(
+            f"{problem.name} has variables of its own, so its space file may hold only a baseline "
+            "and constraints"
+        )
+    if declared.baseline is not None:
+        problem = replace(problem, baseline=declared.baseline)
+    if added := tuple(one for one in declared.constraints if one not in problem.constraints):
+        constraints = (*problem.constraints, *added)  # which may rule out the known optimum
+        problem = replace(problem, constraints=constraints, optimum=None, bound=problem.target)
+    return problem
 
 
 def _refuse_file_options(spec: str, **options: object) -> None:

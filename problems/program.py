@@ -1,18 +1,21 @@
 """An external program as a fitness function."""
 
+import json
 import os
 import shlex
 import shutil
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from eda.arrays import Indices
 from eda.evaluation.backend import EvaluationError
+from eda.space.levels import plain
+from eda.space.space import Point, Space
 from eda.text import bit_string
+from problems.placeholders import check_placeholders, filled
 
 TAIL_BYTES = 2**16
 """Only this much of the end of a program's output is read, however much it writes."""
@@ -27,43 +30,55 @@ class Program:
     The program reads one line such as `0110` from its input, and writes the value as the last
     line of its output. A string is split into words as a shell would; nothing is expanded.
     On Windows a backslash is an ordinary character.
+
+    A point of named levels is a line of JSON instead, and each `{name}` in the words is replaced
+    by its level. With the `space`, those names are checked at once.
     """
 
-    def __init__(self, command: str | Sequence[str | os.PathLike[str]]) -> None:
+    def __init__(
+        self, command: str | Sequence[str | os.PathLike[str]], space: object = None
+    ) -> None:
         try:
             words = _split(command) if isinstance(command, str) else list(map(str, command))
         except ValueError as error:
             raise ValueError(f"cannot split the command {command!r}: {error}") from None
         if not words:
             raise ValueError("the command is empty")
-        if shutil.which(words[0]) is None:
+        if space is not None:
+            check_placeholders(words, Space.of(space))
+        if shutil.which(words[0]) is None and "{" not in words[0]:
             raise _not_runnable(words[0])
         self.words = words
 
-    def __call__(self, x: Indices) -> float:
+    def __call__(self, x: Point) -> float:
+        if isinstance(x, Mapping):
+            words, line = filled(self.words, x), json.dumps({name: plain(x[name]) for name in x})
+        else:
+            words, line = self.words, bit_string(x)
         # Files, not pipes: they hold any amount, and a child left behind cannot keep us waiting.
-        with TemporaryFile() as bits, TemporaryFile() as output, TemporaryFile() as errors:
-            bits.write(f"{bit_string(x)}\n".encode())
-            bits.seek(0)
-            status = _call(self.words, stdin=bits, stdout=output, stderr=errors)
+        with TemporaryFile() as point, TemporaryFile() as output, TemporaryFile() as errors:
+            point.write(f"{line}\n".encode())
+            point.seek(0)
+            status = _call(words, stdin=point, stdout=output, stderr=errors)
             if status != 0:
-                raise self._failure(_ending(status), errors)
+                raise _failure(words, _ending(status), errors)
             if not (lines := _last_lines(output)):
-                raise self._failure("exited with status 0 but printed no value", errors)
+                raise _failure(words, "exited with status 0 but printed no value", errors)
             try:
                 return float(lines[-1])
             except ValueError:
                 last = lines[-1][-SHOWN_CHARACTERS:]
                 cause = f"exited with status 0, but its last line, {last!r}, is not a number"
-                raise self._failure(cause, errors) from None
+                raise _failure(words, cause, errors) from None
 
     def __repr__(self) -> str:
         return f"Program({shlex.join(self.words)!r})"
 
-    def _failure(self, cause: str, errors: IO[bytes]) -> EvaluationError:
-        tail = "\n".join(_last_lines(errors)[-SHOWN_LINES:])[-SHOWN_CHARACTERS:]
-        said = f"; its error output ends with:\n{tail}" if tail else ""
-        return EvaluationError(f"{shlex.join(self.words)} {cause}{said}")
+
+def _failure(words: list[str], cause: str, errors: IO[bytes]) -> EvaluationError:
+    tail = "\n".join(_last_lines(errors)[-SHOWN_LINES:])[-SHOWN_CHARACTERS:]
+    said = f"; its error output ends with:\n{tail}" if tail else ""
+    return EvaluationError(f"{shlex.join(words)} {cause}{said}")
 
 
 def _split(command: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Loading `file.py:name`, here or in a worker process."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +13,7 @@ from typing import Any
 
 import cloudpickle
 
-from eda.arrays import Indices
+from eda.space.space import Point, Space
 from problems.problem import Problem
 
 MODULE_PREFIX = "walsh_eda_user_"
@@ -62,15 +62,15 @@ class FileFunction:
     def _function(self) -> Any:
         return load_object(self.spec)
 
-    def __call__(self, x: Indices) -> Any:
+    def __call__(self, x: Point) -> Any:
         return self._function(x)
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return FileFunction, (self.spec,)
 
 
-def user_problem(spec: str, n: int | None) -> Problem:
-    """The problem that `file.py:name` names: a function of n bits, or a whole `Problem`."""
+def user_problem(spec: str, n: int | None, space: Space | None = None) -> Problem:
+    """What `file.py:name` names: a function of n bits or on a space, or a whole `Problem`."""
     found = load_object(spec)
     path, name = _locate(spec)
     function = FileFunction(f"{path}:{name}")
@@ -78,9 +78,20 @@ def user_problem(spec: str, n: int | None) -> Problem:
         return replace(found, function=function)
     if not callable(found):
         raise TypeError(f"{spec} is of type {type(found).__name__}, not a function or a Problem")
+    return bare_problem(f"{path.name}:{name}", function, n, space)
+
+
+def bare_problem(
+    name: str, function: Callable[[Any], float], n: int | None, space: Space | None
+) -> Problem:
+    """The problem of a function that does not say what variables it has."""
+    if space is not None:
+        return Problem(name, space.n, function, names=space.names, space=space)
     if n is None:
-        raise ValueError(f"say how many bits {spec} takes, as in --n 40")
-    return Problem(f"{path.name}:{name}", n, function)
+        raise ValueError(
+            f"say how many bits {name} takes, as in --n 40, or list its variables with --space"
+        )
+    return Problem(name, n, function)
 
 
 def users_part(trace: TracebackType | None) -> TracebackType | None:

@@ -83,12 +83,20 @@ class Measurements:
         return on_lines([self.sheet.rows[row].number for row in rows])
 
 
-def read_measurements(source: Any, space: Space) -> tuple[Points, Floats]:
+def read_measurements(
+    source: Any,
+    space: Space,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    **choices: Any,
+) -> tuple[Points, Floats]:
     """The rows that have a value, from a table's path or a data frame, in a given space."""
-    sheet = read_sheet(source) if isinstance(source, str | PathLike) else frame_sheet(source)
-    table = measurements(sheet, space)
+    is_path = isinstance(source, str | PathLike)
+    cells = read_sheet(source, encoding=encoding, sheet=sheet) if is_path else frame_sheet(source)
+    table = measurements(cells, space, **choices)
     if table.rivals:
-        raise sheet.header.error(
+        raise cells.header.error(
             f"the values may be in {', '.join(table.rivals)} or {table.quantity}; "
             "name that column fitness, or leave out the others"
         )

@@ -6,9 +6,11 @@ import click
 
 from eda.run.result import Result
 from problems.loading import is_table
+from problems.space_file import Declared
 from runners.cli import options, output
+from runners.cli.declaring import space_options
 from runners.cli.learn_table import learn_table
-from runners.cli.solving import load_problem, search_and_show
+from runners.cli.solving import load_for_search, search_and_show
 from runners.cli.view import View
 
 
@@ -16,6 +18,7 @@ from runners.cli.view import View
 @click.argument("spec", metavar="[PROBLEM]", required=False)
 @options.command_option
 @options.source_options
+@space_options
 @click.option("--explain", is_flag=True, help="Say why each edge was added.")
 @click.option(
     "--top",
@@ -32,6 +35,7 @@ def learn(
     spec: str | None,
     command: str | None,
     source: dict[str, Any],
+    declared: Declared,
     explain: bool,
     top: int,
     outputs: dict[str, Any],
@@ -53,7 +57,7 @@ def learn(
     if spec is not None and command is None and is_table(spec, source["format"]):
         learn_table(spec, source, search, view, outputs)
         return
-    problem = load_problem(spec, command, source)
+    problem = load_for_search(spec, command, source | {"space": declared}, search)
 
     def show(result: Result) -> None:
         fields = output.result_fields(problem, result)

@@ -20,6 +20,10 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 """A folder to write into, which need not exist yet."""
 
 
+OLD_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+"""A file to read."""
+
+
 class Count(click.types.IntParamType):
     """A whole number, also when it is written as 25,000 or 1e4."""
 
@@ -100,7 +104,7 @@ source_options = bundle(
 command_option = click.option(
     "--command",
     metavar="PROGRAM",
-    help="In place of PROBLEM: a program that reads the bits and prints the value last.",
+    help="In place of PROBLEM: a program that reads a point and prints the value last.",
 )
 
 seed_option = click.option("--seed", type=int, help="Fixes the run. By default one is drawn.")
@@ -131,19 +135,28 @@ search_options = bundle(
         default="raise",
         help="Stop at a failed evaluation (the default), or count it and go on.",
     ),
+    retries=click.option("--retries", type=Count(), default=0, help="Further tries of a failure."),
+    redo_failures=click.option(
+        "--redo-failures", is_flag=True, help="Evaluate the journal's failed points again."
+    ),
     timeout=click.option(
         "--timeout", type=float, metavar="SECONDS", help="Kill an evaluation that takes longer."
     ),
     workers=click.option("--workers", type=int, default=1, help="Processes that evaluate."),
     scheduler=click.option("--scheduler", metavar="ADDRESS", help="Evaluate on a Dask cluster."),
     batch_size=click.option("--batch-size", type=Count(), help="Points evaluated at once."),
+    asynchronous=click.option(
+        "--asynchronous", is_flag=True, help="Give a free worker a new point at once."
+    ),
     vectorized=click.option("--vectorized", is_flag=True, help="The function takes a matrix."),
     journal=click.option(
         "--journal",
         type=click.Path(dir_okay=False, path_type=Path),
         help="Record each evaluation here. The same command then resumes.",
     ),
-    x0=click.option("--x0", multiple=True, metavar="BITS", help="A starting point. Repeatable."),
+    x0=click.option("--x0", multiple=True, metavar="POINT", help="A starting point. Repeatable."),
+    data=click.option("--data", type=OLD_FILE, help="A table of earlier results, free of charge."),
+    prior=click.option("--prior", type=OLD_FILE, help="A related problem's model, from --out."),
     names=click.option("--names", metavar="A,B,...", help="The variables' names."),
     progress=click.option("--progress/--no-progress", default=True, help="The bar on a terminal."),
 )

@@ -5,14 +5,17 @@ from typing import Any
 import click
 
 from eda.run.result import Result
+from problems.space_file import Declared
 from runners.cli import options, output
-from runners.cli.solving import load_problem, search_and_show
+from runners.cli.declaring import space_options
+from runners.cli.solving import load_for_search, search_and_show
 
 
 @click.command()
 @click.argument("spec", metavar="[PROBLEM]", required=False)
 @options.command_option
 @options.source_options
+@space_options
 @click.option("--target", type=float, help="Stop at this value. By default, the known optimum.")
 @options.search_options
 @options.output_options
@@ -22,6 +25,7 @@ def run(
     spec: str | None,
     command: str | None,
     source: dict[str, Any],
+    declared: Declared,
     target: float | None,
     search: dict[str, Any],
     outputs: dict[str, Any],
@@ -38,8 +42,9 @@ def run(
       walsh-eda run formula.cnf --budget 25000 --json
       walsh-eda run my_model.py:fitness --n 40 --workers 8 --journal run.jsonl
       walsh-eda run --command "./simulate --fast" --n 60 --on-error skip
+      walsh-eda run --command "./build -O{level} --unroll {unroll}" --space space.toml
     """
-    problem = load_problem(spec, command, source)
+    problem = load_for_search(spec, command, source | {"space": declared}, search)
 
     def show(result: Result) -> None:
         if as_json:

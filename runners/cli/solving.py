@@ -12,10 +12,14 @@ import problems
 from eda.api import solve
 from eda.evaluation.cluster import cluster_at
 from eda.run.result import Result
+from eda.space.space import Space
+from eda.tables.measurements import read_measurements
 from problems import Problem
-from problems.loading import load_program
+from problems.loading import is_file, load_program
 from problems.user_code import FileFunction
 from runners.cli import output
+from runners.cli.declaring import typed_point
+from runners.cli.options import TABLE_OPTIONS
 from runners.learner_specs import build_learner
 
 STDOUT, STDERR = 1, 2
@@ -33,6 +37,24 @@ def load_problem(spec: str | None, command: str | None, source: dict[str, Any]) 
             "or --command"
         )
     return load_program(command, **source)
+
+
+def load_for_search(
+    spec: str | None, command: str | None, source: dict[str, Any], search: dict[str, Any]
+) -> Problem:
+    """The problem. Unless it is a file, options such as --column are for the table of --data."""
+    if search["data"] is None or (spec is not None and is_file(spec)):
+        return load_problem(spec, command, source)
+    problem = load_problem(spec, command, source | dict.fromkeys(TABLE_OPTIONS))
+    space = _variables(problem, search["names"])
+    choices = {key: source[key] for key in TABLE_OPTIONS}
+    points, values = read_measurements(search["data"], space, **choices)
+    search["data"] = space.decode_all(points), values
+    return problem
+
+
+def _variables(problem: Problem, names: str | None) -> Space:
+    return Space.of(problem.variables, [n.strip() for n in names.split(",")] if names else None)
 
 
 def search_and_show(
@@ -68,6 +90,8 @@ def search_and_show(
     conclude(result)
     if 0 < result.failures == result.evaluations:
         raise click.ClickException("every evaluation failed")
+    if result.stop_reason == "outage":
+        raise click.ClickException("the run stopped because the function kept failing")
 
 
 def _search(
@@ -82,12 +106,13 @@ def _search(
     if options["vectorized"] and not isinstance(problem.function, FileFunction):
         raise click.UsageError("--vectorized is for a file.py:function that takes a matrix")
     options["learner"] = build_learner(learner, problem)
-    options["names"] = [name.strip() for name in names.split(",")] if names else problem.names
-    options["x0"] = list(x0) or None
+    options["x0"] = list(map(typed_point, x0)) or None
+    options["baseline"], options["constraints"] = problem.baseline, problem.constraints
+    options["candidates"], space = problem.candidates, _variables(problem, names)
     with ExitStack() as stack:
         if scheduler is not None:
             options["executor"] = stack.enter_context(cluster_at(scheduler))
-        return solve(problem.function, problem.n, minimize=problem.minimize, **options)
+        return solve(problem.function, space, minimize=problem.minimize, **options)
 
 
 @contextmanager

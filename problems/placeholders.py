@@ -1,0 +1,72 @@
+"""The `{name}` in a command's words, where a variable's level goes."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from eda.space.levels import Level, plain
+from eda.space.space import Space
+
+SHELLS = frozenset({"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"})
+"""These run the word after their option -c as a script."""
+
+REMOTE_SHELLS = frozenset({"cmd", "powershell", "pwsh", "ssh"})
+"""These join all their words into a script."""
+
+
+def filled(words: Sequence[str], point: Mapping[str, Any]) -> list[str]:
+    """The words with each `{name}` replaced. `{{word}}` stands for `{word}` itself."""
+
+    def replacement(match: re.Match[str]) -> str:
+        return match[1] or as_word(point[match[2]])
+
+    pattern = _pattern(point)
+    return [pattern.sub(replacement, word) for word in words]
+
+
+def as_word(level: Level) -> str:
+    """Text as it is, and anything else as in JSON."""
+    stored = plain(level)
+    return stored if isinstance(stored, str) else json.dumps(stored)
+
+
+def check_placeholders(words: Sequence[str], space: Space) -> None:
+    """Refuse a misspelt name, and a level that a shell would take for more than a word."""
+    pattern, scripts = _pattern(space.labels), _scripts(words)
+    for place, word in enumerate(words):
+        if not re.search(r"\s", word):  # a longer text may be a program with braces of its own
+            for name in re.findall(r"(?<!\$)\{([^\W\d][\w.-]*)\}", pattern.sub("", word)):
+                try:
+                    space.index(name)
+                except ValueError as error:
+                    error.add_note(
+                        f"in the command, write {{{{{name}}}}} for the braces themselves"
+                    )
+                    raise
+        names = [name for _, name in pattern.findall(word) if name] if place in scripts else []
+        for name in names:
+            for text in map(as_word, space.levels[space.index(name)]):
+                if text and shlex.quote(text) != text:
+                    raise ValueError(
+                        f"{{{name}}} is inside a shell's script, which would interpret its level "
+                        f"{text!r}; pass it as a word, as in sh -c 'run \"$1\"' sh {{{name}}}"
+                    )
+
+
+def _pattern(names: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(r"\{(\{[\w.-]+\})\}|(?<!\$)\{(" + "|".join(map(re.escape, names)) + r")\}")
+
+
+def _scripts(words: Sequence[str]) -> set[int]:
+    """The places of the words that a shell will read as a script."""
+    places: set[int] = set()
+    for place, word in enumerate(words):
+        program, later = Path(word).name.lower().removesuffix(".exe"), range(place + 1, len(words))
+        if program in REMOTE_SHELLS:
+            places.update(later)
+        elif program in SHELLS:
+            places.update([k + 1 for k in later if re.fullmatch(r"-[a-z]*c[a-z]*", words[k])][:1])
+    return places

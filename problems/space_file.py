@@ -1,0 +1,180 @@
+"""The TOML file that declares a problem's variables, baseline and constraints."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from eda.limits import MAX_LEVELS
+from eda.space.constraints import Bound, Constraint, at_least, at_most, exactly, max_changes
+from eda.space.space import Space
+from eda.tables.files import TextFile
+
+BOUNDS = {"at_most": at_most, "at_least": at_least, "exactly": exactly}
+CONSTRAINT_KEYS = (*BOUNDS, "max_changes", "forbid", "of", "weights")
+
+SYNONYMS = {
+    "space": "variables",
+    "constraint": "constraints",
+    "values": "levels",
+    "min": "from",
+    "low": "from",
+    "max": "to",
+    "high": "to",
+}
+"""Other words that people write for a key."""
+
+
+class Declared(NamedTuple):
+    """What a user says about a problem's points. Any of it may be missing."""
+
+    space: Space | None = None
+    baseline: Any = None
+    constraints: tuple[Constraint, ...] = ()
+
+
+def declared_by(given: object) -> Declared:
+    """What a space file's path, or a mapping from names to levels, declares."""
+    if isinstance(given, Declared):
+        return given
+    if isinstance(given, str | PathLike):
+        return read_space(given)
+    return Declared(None if given is None else Space.of(given))
+
+
+def read_space(path: str | PathLike[str]) -> Declared:
+    """Read a space file. One without variables constrains a problem that has its own."""
+    file = TextFile(Path(path))
+    content = "".join(line.rstrip("\r\n") + "\n" for line in file.text_lines())
+    try:
+        return _declared(tomllib.loads(content))
+    except tomllib.TOMLDecodeError as error:
+        raise file.error(
+            f'is not valid TOML: {error}. Words need straight quotes, as in level = ["O1", "O2"], '
+            "true and false are in lower case, and each name is given once"
+        ) from None
+    except (TypeError, ValueError, RecursionError) as error:
+        raise file.error(str(error)) from None
+
+
+def _declared(content: dict[str, Any]) -> Declared:
+    headings = ("variables", "baseline", "constraints")
+    parts = _by_word({key: part for key, part in content.items() if _word(key) in headings})
+    rest = {key: part for key, part in content.items() if _word(key) not in headings}
+    loose = {key: rest.pop(key) for key in list(rest) if _word(key) in CONSTRAINT_KEYS}
+    if rest and "variables" in parts:
+        raise ValueError(f"{next(iter(rest))!r} is none of the sections {', '.join(headings)}")
+    variables = parts.get("variables", rest)
+    if not isinstance(variables, dict):
+        raise TypeError("[variables] must have a line for each, such as inline = [false, true]")
+    if not variables and not loose and not parts.keys() - {"variables"}:
+        raise ValueError(
+            "declares nothing; write [variables], then inline = [false, true] and so on"
+        )
+    space = Space.of(dict(_variables(variables))) if variables else None
+
+    baseline = parts.get("baseline")
+    baseline = dict(_dotted(baseline)) if isinstance(baseline, dict) else baseline
+    groups = parts.get("constraints", [])
+    groups = [*(groups if isinstance(groups, list) else [groups]), *([loose] if loose else [])]
+    bounds = tuple(bound for group in groups for bound in _bounds(group))
+    if space is not None:
+        for name in baseline if isinstance(baseline, dict) else ():
+            space.index(name)
+        if baseline is not None:
+            baseline = space.decode(space.encode(baseline, "the baseline")[0])
+        for bound in bounds:
+            if bound.kind != "max_changes":  # its baseline may come from elsewhere
+                bound.loads(space, None)
+    return Declared(space, baseline, bounds)
+
+
+def _word(key: str) -> str:
+    word = key.lower().replace("-", "_")
+    return SYNONYMS.get(word, word)
+
+
+def _by_word(table: Mapping[str, Any]) -> dict[str, Any]:
+    words: dict[str, Any] = {}
+    for key, value in table.items():
+        if _word(key) in words:
+            raise ValueError(f"{_word(key)} is given twice, once as {key!r}")
+        words[_word(key)] = value
+    return words
+
+
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads `cache.size = 1` as a table within a table, but a name is meant."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _dotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _variables(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, given in table.items():
+        name = prefix + key
+        words = set(map(_word, given)) if isinstance(given, dict) else set()
+        if isinstance(given, list):
+            yield name, [tuple(level) if isinstance(level, list) else level for level in given]
+        elif words == {"levels"}:
+            yield from _variables({key: _by_word(given)["levels"]}, prefix)
+        elif words and all(isinstance(part, list | dict) for part in given.values()):
+            yield from _variables(given, f"{name}.")
+        elif words - {"step"} == {"from", "to"}:
+            yield name, _steps(name, _by_word(given))
+        else:
+            raise TypeError(
+                f"{name!r} needs a list of levels, such as [false, true], or a range, such as "
+                f"{{ from = 1, to = 8 }}; not {given!r}"
+            )
+
+
+def _steps(name: str, given: Mapping[str, Any]) -> list[int] | list[float]:
+    """The levels from `from` up to and including `to`."""
+    numbers = [given["from"], given["to"], given.get("step", 1)]
+    if not all(type(x) in (int, float) and Decimal(x).is_finite() for x in numbers):
+        raise TypeError(f"the range of {name!r} needs finite numbers, not {numbers}")
+    whole = all(isinstance(number, int) for number in numbers)
+    if not whole and "step" not in given:
+        raise ValueError(f"{name!r} is a continuous interval; list its levels, or give a step")
+    first, last, step = (Decimal(str(number)) for number in numbers)  # so that 3 × 0.1 is 0.3
+    if step <= 0 or last < first:
+        raise ValueError(f"the range of {name!r} must rise, by a step above 0")
+    levels = [first + k * step for k in range(int(min((last - first) / step, MAX_LEVELS)) + 1)]
+    return list(map(int, levels)) if whole else list(map(float, levels))
+
+
+def _bounds(group: object) -> Iterator[Bound]:
+    """The constraints of one table, which share its `of` and `weights`."""
+    if not isinstance(group, dict):
+        raise TypeError(f"a constraint is a table, such as {{ at_most = 6 }}, not {group!r}")
+    given = _by_word(group)
+    if unknown := given.keys() - CONSTRAINT_KEYS:
+        raise ValueError(f"a constraint has {', '.join(CONSTRAINT_KEYS)}; not {min(unknown)!r}")
+    of, weights = given.pop("of", None), given.pop("weights", None)
+    if not given and group:
+        raise ValueError(
+            f"a constraint needs one of {', '.join(BOUNDS)} beside {next(iter(group))}"
+        )
+    for kind, value in given.items():
+        if kind in BOUNDS:
+            yield BOUNDS[kind](value, of, weights)
+        elif kind == "max_changes":
+            yield max_changes(value, of if not given.keys() & BOUNDS else None)
+        else:
+            yield from map(_forbidden, value if isinstance(value, list) else [value])
+
+
+def _forbidden(combination: object) -> Bound:
+    """Not all of these variables are at one of their listed levels."""
+    if not isinstance(combination, dict) or not combination:
+        raise TypeError('forbid takes a combination, such as { level = "Os", inline = true }')
+    weights = {
+        name: dict.fromkeys(levels if isinstance(levels, list) else [levels], 1)
+        for name, levels in _dotted(combination)
+    }
+    return at_most(len(weights) - 1, weights=weights)
