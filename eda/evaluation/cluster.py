@@ -1,12 +1,14 @@
-"""Reaching a Dask cluster, and noticing when it has no workers."""
+"""Reaching a Dask cluster, giving it jobs, and noticing when it has no workers."""
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
+from eda.evaluation.shipping import Parcel, Reply, perform_named
 from eda.extras import require
 
 CONNECT_SECONDS = 10
@@ -28,28 +30,48 @@ def cluster_at(address: str) -> Iterator[Executor]:
         yield client.get_executor()
 
 
-class ClusterWatch:
-    """Dask keeps a task waiting for ever if no worker comes, and does not always restart one.
+def client_of(executor: Executor) -> Any:
+    """The Dask client behind an executor, or None if it is of another kind."""
+    client = getattr(executor, "_client", None)  # Dask has no public way back to it
+    return client if hasattr(client, "nthreads") else None
 
+
+class Cluster:
+    """A run's use of a Dask cluster.
+
+    The function is left with the scheduler, from which each worker fetches it once.
+
+    Dask keeps a task waiting for ever if no worker comes, and does not always restart one.
     A `LocalCluster` drops a worker for good if it is down again 15 s after an earlier death.
     The first workers may be in a batch queue for hours, so they are waited for, with a warning.
     """
 
-    def __init__(self, executor: Executor) -> None:
-        client: Any = getattr(executor, "_client", None)  # Dask has no public way back to it
-        self._client = client if hasattr(client, "nthreads") else None
+    def __init__(self, client: Any, parcel: Parcel[Any, Any]) -> None:
+        self._client, self._parcel, self._sent = client, parcel, False
         self._had_workers = self._warned = False
         self._empty_since: float | None = None
         self.look()
+
+    def task(self) -> Callable[[Any, str], Reply | None]:
+        """What to submit, with a job and a key that is new."""
+        if not self._sent:
+            self._client.set_metadata(self._parcel.name, {"work": self._parcel.pickled})
+            self._sent = True
+        return partial(_at_most_once, self._parcel.name)
+
+    def close(self) -> None:
+        """Free the scheduler's memory."""
+        if self._sent and self._client.status == "running":
+            with suppress(OSError):
+                self._client.set_metadata(self._parcel.name, {})
+        self._sent = False
 
     def note_life(self) -> None:
         """Take note that the cluster has a worker, or has just had one."""
         self._had_workers, self._warned, self._empty_since = True, False, None
 
     def look(self) -> None:
-        """Warn of a cluster without workers, or give it up. Other executors are left alone."""
-        if self._client is None:
-            return
+        """Warn of a cluster without workers, or give it up."""
         if self._client.status == "running" and self._client.nthreads():
             self.note_life()
             return
@@ -63,3 +85,12 @@ class ClusterWatch:
         if waited > WARNING_SECONDS and not self._warned:
             self._warned = True
             warnings.warn("the Dask cluster has no workers; waiting for one", stacklevel=1)
+
+
+def _at_most_once(name: str, job: object, key: str) -> Reply | None:
+    """Do a job on a worker. None if it was begun before: Dask repeats a dead worker's tasks."""
+    client = require("distributed", "dask").get_client()
+    if client.get_metadata([name, key], False):
+        return None
+    client.set_metadata([name, key], True)
+    return Reply(perform_named(name, partial(client.get_metadata, [name, "work"]), job))

@@ -3,10 +3,11 @@
 import uuid
 from collections import deque
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from eda.evaluation.backend import Backend, Ended, EvaluationError, J, R, values_first
-from eda.evaluation.cluster import ClusterWatch
+from eda.evaluation.backend import Backend, Ended, EvaluationError, J, R
+from eda.evaluation.cluster import Cluster, client_of
 from eda.evaluation.shipping import Parcel, Reply
 
 LOOK_SECONDS = 1.0
@@ -17,68 +18,77 @@ class OnExecutor(Backend[J, R]):
     """Submits jobs and collects them, and leaves the executor running afterwards.
 
     An executor that breaks cannot be restarted from here, so its error ends the run.
+
+    A dead Dask worker takes several jobs with it, and may have been killed from outside. So each
+    of them is tried once more, with no other job under way, and fails only if it is lost again.
     """
 
     def __init__(self, parcel: Parcel[J, R], executor: Executor) -> None:
         self._parcel = parcel
         self._executor = executor
-        self._watch = ClusterWatch(executor)
-        self._running: dict[Future[Reply], tuple[int, J]] = {}
-        self._done: SimpleQueue[Future[Reply]] = SimpleQueue()
+        client = client_of(executor)
+        self._cluster = None if client is None else Cluster(client, parcel)
+        self._running: dict[Future[Reply | None], tuple[int, J]] = {}
+        self._done: SimpleQueue[Future[Reply | None]] = SimpleQueue()
         self._queue: deque[tuple[int, J]] = deque()
-        self._suspects: deque[tuple[int, J]] = deque()
-        self._alone = False
+        self._lost: deque[tuple[int, J]] = deque()
+        self._retrying = False
 
     def submit(self, ticket: int, job: J) -> None:
         self._queue.append((ticket, job))
         self._dispatch()
 
     def collect(self) -> Ended[R]:
-        ended: Ended[R] = []
-        while not ended and (self._running or self._queue or self._suspects):
+        while self._running or self._queue or self._lost:
             self._dispatch()
             future = self._next_done()
             ticket, job = self._running.pop(future)
-            if future.cancelled():
-                raise ConnectionError("the executor was shut down, or its cluster was lost")
-            if not _killed_its_worker(future):
-                ended.append((ticket, future.result().outcome))
-            elif self._alone:
-                ended.append((ticket, EvaluationError(f"the worker died: {future.exception()!r}")))
-            else:  # Dask blames every task on a dead worker; alone, the guilty shows
-                self._suspects.append((ticket, job))
-            self._alone = False
-        return values_first(ended)
+            retried, self._retrying = self._retrying, False
+            if reply := _reply(future):
+                return [(ticket, reply.outcome)]
+            if retried:
+                return [(ticket, EvaluationError("the worker died, also on a second attempt"))]
+            self._lost.append((ticket, job))
+        return []
 
     def close(self) -> None:
         """Withdraw the jobs that have not started."""
         for future in self._running:
             future.cancel()
+        if self._cluster:
+            self._cluster.close()
 
     def _dispatch(self) -> None:
-        if self._suspects and not self._running:
-            self._alone = True
-            self._start(*self._suspects.popleft())
-        while self._queue and not self._suspects and not self._alone:
+        if self._lost and not self._running:
+            self._retrying = True
+            self._start(*self._lost.popleft())
+        while self._queue and not self._lost and not self._retrying:
             self._start(*self._queue.popleft())
 
     def _start(self, ticket: int, job: J) -> None:
-        future = self._executor.submit(self._parcel.perform, job, uuid.uuid4().hex)
+        task = self._cluster.task() if self._cluster else self._parcel.perform
+        future = self._executor.submit(task, job, uuid.uuid4().hex)
         self._running[future] = ticket, job
         future.add_done_callback(self._done.put)
 
-    def _next_done(self) -> Future[Reply]:
+    def _next_done(self) -> Future[Reply | None]:
         """Wait for a job to end, with an eye on the cluster meanwhile."""
         while True:
-            try:
+            with suppress(Empty):
                 future = self._done.get(timeout=LOOK_SECONDS)
-            except Empty:
-                self._watch.look()
-            else:
-                self._watch.note_life()
+                if self._cluster:
+                    self._cluster.note_life()
                 return future
+            if self._cluster:
+                self._cluster.look()
 
 
-def _killed_its_worker(future: Future[Reply]) -> bool:
+def _reply(future: Future[Reply | None]) -> Reply | None:
+    """A finished job's reply, or None if it was lost with its worker."""
+    if future.cancelled():
+        raise ConnectionError("the executor was shut down, or its cluster was lost")
+    error = future.exception()
+    if isinstance(error, SystemExit):
+        return Reply(EvaluationError(f"the worker died: {error!r}"))
     # By name, because Dask need not be installed.
-    return type(future.exception()).__name__ in ("KilledWorker", "SystemExit")
+    return None if type(error).__name__ == "KilledWorker" else future.result()

@@ -1,6 +1,7 @@
 """Sending a function to another process, and its exceptions back."""
 
 import sys
+import threading
 import traceback
 import uuid
 from collections.abc import Callable, Iterator
@@ -12,6 +13,11 @@ from typing import Any, Generic
 import cloudpickle
 
 from eda.evaluation.backend import EvaluationError, J, R, Work
+
+KEPT_PARCELS = 4
+"""How many runs can share a process of an executor without loading their functions again."""
+
+_loading = threading.Lock()
 
 
 @dataclass
@@ -49,7 +55,7 @@ class Parcel(Generic[J, R]):
 
     def __init__(self, work: Work[J, R], function: object = None) -> None:
         self._work, self._function = work, function
-        self._name = uuid.uuid4().hex
+        self.name = uuid.uuid4().hex
 
     def perform(self, job: J, ticket: object = None) -> Reply:
         """Do a job. A ticket keeps an executor that caches from merging two repeats."""
@@ -69,7 +75,7 @@ class Parcel(Generic[J, R]):
 
     def __reduce__(self) -> tuple[Callable[..., "Parcel[J, R]"], tuple[Work[J, R]]]:
         # Opened by its first job, not on arrival, where an error would stop a Dask worker for good.
-        return Parcel, (partial(_open_and_perform, self._name, self.pickled),)
+        return Parcel, (partial(perform_named, self.name, partial(bytes, self.pickled)),)
 
 
 def load_failure(cause: Exception) -> EvaluationError:
@@ -77,12 +83,18 @@ def load_failure(cause: Exception) -> EvaluationError:
     return EvaluationError(f"a worker could not load the function: {cause!r}")
 
 
-def _open_and_perform(name: str, pickled: bytes, job: object) -> Any:
-    try:
-        parcel = _unpack(name, pickled)
-    except Exception as error:
-        raise load_failure(error) from error
-    return parcel.perform(job).outcome
+def perform_named(name: str, fetch: Callable[[], bytes], job: object) -> Any:
+    """Do a job with a parcel's work, which each process fetches and loads only once.
+
+    So the function keeps its state between calls.
+    """
+    with _loading:
+        if not (slot := _slot(name)):
+            try:
+                slot.append(cloudpickle.loads(fetch()))
+            except Exception as error:
+                raise load_failure(error) from error
+    return slot[0](job)
 
 
 @contextmanager
@@ -100,7 +112,6 @@ def _by_value_unless_importable(function: object) -> Iterator[None]:
         cloudpickle.unregister_pickle_by_value(module)
 
 
-@lru_cache(maxsize=4)
-def _unpack(name: str, pickled: bytes) -> Parcel[Any, Any]:
-    """Load a parcel once in each process, so that the function keeps its state between calls."""
-    return Parcel(cloudpickle.loads(pickled))
+@lru_cache(maxsize=KEPT_PARCELS)
+def _slot(name: str) -> list[Work[Any, Any]]:
+    return []

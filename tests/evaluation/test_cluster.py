@@ -1,9 +1,11 @@
-"""A cluster without workers must never be a silent wait."""
+"""A Dask cluster is never a silent wait, and repeats neither the function nor its calls."""
 
 import os
 import threading
+import time
 import warnings
 
+import cloudpickle
 import numpy as np
 import pytest
 
@@ -13,6 +15,7 @@ from eda.evaluation import cluster as watching
 from eda.evaluation import executor
 from problems import Problem
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 QUIET = {
@@ -91,3 +94,37 @@ def test_a_function_that_the_cluster_cannot_load_is_an_error(mortal, tmp_path, m
         with pytest.raises(eda.EvaluationError, match=r"could not load.*only_here"):
             eda.maximize(f, 5, budget=4, executor=client, on_error="skip")
         assert client.submit(abs, -1).result() == 1
+
+
+def test_with_dasks_own_retries_no_point_is_evaluated_more_than_twice(tmp_path):
+    def f(x):
+        with (tmp_path / "calls").open("a") as calls:
+            calls.write(f"{x.sum()}")
+        time.sleep(0.05)
+        return os._exit(1) if x.all() else x.sum()
+
+    with (
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
+        distributed.LocalCluster(n_workers=1, threads_per_worker=2, **QUIET) as cluster,
+        distributed.Client(cluster) as client,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        assert cluster.scheduler.allowed_failures > 1
+        patch.setattr(watching, "WARNING_SECONDS", 120)
+        patch.setattr(watching, "PATIENCE_SECONDS", 120)
+        result = eda.maximize(f, 2, x0=["11", "01"], budget=2, executor=client, on_error="skip")
+    assert np.array_equal(result.values, [np.nan, 1], equal_nan=True)
+    assert (tmp_path / "calls").read_text().count("2") == 2
+    assert (tmp_path / "calls").read_text().count("1") <= 2
+
+
+def test_a_large_function_is_in_no_task_and_leaves_the_scheduler_afterwards(mortal):
+    table, sizes = np.random.default_rng(0).random(2**17), []
+    with distributed.Client(mortal) as client:
+        measured = client.get_executor()
+        submit = measured.submit
+        measured.submit = lambda *task: sizes.append(len(cloudpickle.dumps(task))) or submit(*task)
+        result = eda.maximize(lambda x: table[x.sum()], 12, budget=5, executor=measured)
+        assert result.values.tolist() == table[result.points.sum(axis=1)].tolist()
+        assert len(sizes) == 5
+        assert max(sizes) + len(cloudpickle.dumps(mortal.scheduler.task_metadata)) < 2000

@@ -204,7 +204,6 @@ def test_on_a_dask_cluster(same_run):
             threads_per_worker=2,
             host="127.0.0.1",
             dashboard_address=None,
-            scheduler_kwargs={"allowed_failures": 0},
         ) as cluster,
         distributed.Client(cluster) as client,
     ):
@@ -218,10 +217,3 @@ def test_on_a_dask_cluster(same_run):
             executor=client,
         )
         assert len(set(noisy.values)) == 4  # Dask must not take repeats for one task
-
-        def f(x):
-            time.sleep(0.1)
-            return os._exit(1) if x.all() else x.sum()
-
-        result = eda.maximize(f, 3, x0=STARTS, budget=6, executor=client, on_error="skip")
-        assert np.array_equal(result.values, [1, 2, np.nan, 1, 1, 2], equal_nan=True)
