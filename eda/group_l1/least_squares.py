@@ -10,6 +10,7 @@ from eda.group_l1.path import warn_unconverged
 from eda.group_l1.penalty import GroupPenalty
 from eda.group_l1.screening import Screen
 from eda.group_l1.sweeps import sweep_euclidean, sweep_maximum
+from eda.heartbeat import beat
 
 EXTRAPOLATE_EVERY = 5
 """Anderson acceleration combines this many sweeps (Bertrand and Massias, 2021)."""
@@ -95,6 +96,7 @@ class LeastSquares:
         bounds, history = self._bounds[working], [self._state()]
         patience = max(FEWEST_SWEEPS, int(np.count_nonzero(self._weights)) // 2)  # Newton's cost
         for _ in range(min(patience, max_iter - self.iterations)):
+            beat()
             if len(history) > EXTRAPOLATE_EVERY:
                 self._extrapolate(np.array(history), strength)
                 history = [self._state()]

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from eda.arrays import Floats
 from eda.group_l1.penalty import GroupPenalty
+from eda.heartbeat import beat
 
 MAX_COLUMNS = 2000
 """With more active columns than this, the Hessian costs more than it saves."""
@@ -34,6 +35,7 @@ def newton_descent(
 
     value = objective(weights)
     for _ in range(STEPS):
+        beat()
         active = penalty.norms(weights) > 0
         rows = np.repeat(active, penalty.sizes)
         if not 0 < rows.sum() <= MAX_COLUMNS:

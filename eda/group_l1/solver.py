@@ -14,6 +14,7 @@ import numpy as np
 from eda.arrays import Floats
 from eda.group_l1.path import check_stopping, warn_unconverged
 from eda.group_l1.penalty import GroupPenalty
+from eda.heartbeat import beat
 
 Loss = Callable[[Floats], tuple[float, Floats]]
 """Takes the weights, and returns the value and its gradient."""
@@ -170,6 +171,7 @@ class Solver:
         return self._strength * float(self.penalty.norms(weights).sum())
 
     def _evaluate(self, weights: Floats) -> Point:
+        beat()
         with np.errstate(all="ignore"):  # a trial point may overflow, or leave the domain
             answer = self.loss(weights.copy())
         if not isinstance(answer, tuple | list) or len(answer) != 2:

@@ -1,7 +1,7 @@
 """What `PairwiseMRF` and `PairwiseCRF` share: their options, their fit and their graph."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 import networkx as nx
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from eda.arrays import Floats, Indices
 from eda.group_l1.path import MAX_ITERATIONS, TOLERANCE, check_stopping
 from eda.group_l1.penalty import checked_amount, checked_norm
-from eda.pairwise.data import encode, node_labels
+from eda.pairwise.data import Classes, encode, node_labels
 from eda.pairwise.field import INFERENCES, Field
 from eda.pairwise.graphs import fixed_edges
 from eda.pairwise.losses import TRAININGS
@@ -44,6 +44,7 @@ class PairwiseModel(BaseEstimator):  # type: ignore[misc]
         edge_weights_: shape (len(edges_), states, states, 1 + 2 · features).
         edge_strength_, node_strength_: the strengths used.
         cv_losses_: the held-out loss of each (edge, node) pair of strengths that was tried.
+        n_features_in_: the nodes of an MRF, or the features of each node of a CRF.
         n_iter_: the solver's iterations.
     """
 
@@ -74,10 +75,14 @@ class PairwiseModel(BaseEstimator):  # type: ignore[misc]
         self.tol = tol
         self.max_iter = max_iter
 
+    def __setattr__(self, name: str, value: object) -> None:
+        # An iterator, such as edges=zip(...), would be empty for a second fit or a clone.
+        super().__setattr__(name, list(value) if isinstance(value, Iterator) else value)
+
     def graph(self) -> nx.Graph:
         """The nodes and `edges_`, each with the 2-norm of its weights as its "weight"."""
         check_is_fitted(self)
-        graph = nx.empty_graph(len(self.classes_))
+        graph = nx.empty_graph(len(self.node_weights_))
         for (i, j), weights in zip(self.edges_, self.edge_weights_, strict=True):
             graph.add_edge(i, j, weight=float(np.linalg.norm(weights)))
         return graph
@@ -103,9 +108,18 @@ class PairwiseModel(BaseEstimator):  # type: ignore[misc]
         else:
             losses = {}
         solution = trainer.solver(loss, self.tol, self.max_iter).solve(Strengths(edge, node))
-        self.classes_, self.cv_losses_, self.n_iter_ = labels, losses, solution.iterations
+        self.classes_: Any = Classes(labels)
+        self.cv_losses_, self.n_iter_ = losses, solution.iterations
         self.edge_strength_, self.node_strength_ = edge, node
         self._keep(network, solution.weights)
+
+    def _check_width(self, width: int) -> None:
+        check_is_fitted(self)
+        if width != self.n_features_in_:
+            raise ValueError(
+                f"X has {width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
 
     def _check_options(self) -> None:
         checked_norm(self.norm)

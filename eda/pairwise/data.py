@@ -4,19 +4,31 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.utils.validation import check_array
 
 from eda.arrays import Floats, Indices
 from eda.pairwise.network import Labels
 
 
-def checked_labels(Y: ArrayLike, nodes: int | None = None) -> Labels:
+class Classes(list[Labels]):
+    """The sorted labels of each node."""
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of nodes, where `cross_val_predict` looks for it."""
+        return (len(self),)
+
+
+def checked_labels(Y: ArrayLike) -> Labels:
     """Y as a (cases, nodes) array with nothing missing."""
-    table = np.asarray(Y)
-    if table.dtype.kind == "U" and not isinstance(Y, np.ndarray):
-        table = np.asarray(Y, dtype=object)  # or numbers and NaN among text would become text
-    if table.ndim != 2 or not table.size or nodes not in (None, table.shape[1]):
-        raise ValueError(f"Y must have the shape (cases, {nodes or 'nodes'}), not {table.shape}")
+    table = _as_array(Y)
+    if table.ndim != 2:
+        raise ValueError(
+            f"Y must have the shape (cases, nodes), not {table.shape}. "
+            "Reshape your data to one row for each case"
+        )
+    check_array(table, dtype=None, ensure_all_finite=False)  # refuses empty and complex ones
     missing = np.vectorize(_is_missing)(table) if table.dtype == object else table != table
     if table.dtype.kind == "f":
         missing |= np.isinf(table)
@@ -26,21 +38,34 @@ def checked_labels(Y: ArrayLike, nodes: int | None = None) -> Labels:
     return table
 
 
+def _as_array(data: ArrayLike) -> Labels:
+    if issparse(data):
+        raise TypeError("sparse input is not supported; convert it with .toarray()")
+    array = np.asarray(data)
+    if array.dtype.kind == "U" and not isinstance(data, np.ndarray):
+        return np.asarray(data, dtype=object)  # or numbers and NaN among text would become text
+    return array
+
+
+def as_columns(Y: ArrayLike) -> Labels:
+    """The labels of a single node may be given as a vector."""
+    table = _as_array(Y)
+    return table[:, None] if table.ndim == 1 else table
+
+
 def _is_missing(label: object) -> bool:
     return label is None or str(label != label) != "False"  # pandas' NA is neither true nor false
 
 
-def checked_features(X: ArrayLike, shape: tuple[int | None, int | None, int | None]) -> Floats:
-    """X, of the given (cases, nodes, features) where None is any, with the cases moved last."""
-    found = np.shape(X)
-    if len(found) != 3 or any(n not in (None, m) for n, m in zip(shape, found, strict=True)):
-        names = ("cases", "nodes", "features")
-        wanted = ", ".join(
-            name if size is None else f"{size} {name}"
-            for name, size in zip(names, shape, strict=True)
-        )
-        raise ValueError(f"X must have the shape ({wanted}), not {found}")
-    array = check_array(X, dtype=np.float64, allow_nd=True, input_name="X")
+def checked_features(X: ArrayLike, cases: int | None, nodes: int) -> Floats:
+    """X with the shape (nodes, features, cases). All nodes share the features of a matrix."""
+    array: Floats = check_array(X, dtype=np.float64, allow_nd=True, input_name="X")
+    found = array.shape
+    if array.ndim == 2:
+        array = np.repeat(array[:, None], nodes, axis=1)
+    if array.ndim != 3 or array.shape[:2] != (cases or len(array), nodes):
+        count = f"{cases} cases" if cases else "cases"
+        raise ValueError(f"X must have the shape ({count}, {nodes} nodes, features), not {found}")
     return np.ascontiguousarray(np.moveaxis(array, 0, -1))
 
 
@@ -53,7 +78,10 @@ def node_labels(table: Labels, states: ArrayLike | None, tied: bool) -> list[Lab
             raise ValueError(f"states lists the labels that every node can take, not {states!r}")
         return [np.unique(table if states is None else states)] * table.shape[1]
     except TypeError as error:
-        raise TypeError(f"the labels of a node must be of one kind: {error}") from error
+        raise TypeError(
+            "the labels of a node must be of one kind: each column of the argument must be all "
+            f"strings or all numbers ({error})"
+        ) from error
 
 
 def state_of(label: object, labels: Labels, node: int) -> int:

@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 
-from eda.arrays import Floats
+from eda.arrays import Floats, Indices
 from eda.checks import whole_number
 from eda.pairwise.base import PairwiseModel
-from eda.pairwise.data import checked_features, checked_labels, decode, encode, state_of
+from eda.pairwise.data import as_columns, checked_features, checked_labels, decode, encode, state_of
 from eda.pairwise.field import Field
 from eda.pairwise.losses import make_loss
 from eda.pairwise.network import Labels
@@ -27,12 +28,11 @@ class PairwiseMRF(PairwiseModel):
     `given` maps nodes to their known labels. `PairwiseModel` describes the options and results.
     """
 
-    def fit(self, Y: ArrayLike, y: None = None) -> Self:
-        """Fit to labels of shape (cases, nodes). `y` is there for scikit-learn's tools."""
-        if y is not None:
-            raise ValueError("PairwiseMRF fits Y alone; PairwiseCRF takes features too")
+    def fit(self, Y: ArrayLike, y: object = None) -> Self:
+        """Fit to labels of shape (cases, nodes). `y` is ignored, as scikit-learn's tools expect."""
         table = checked_labels(Y)
         self._fit(np.empty((table.shape[1], 0, len(table))), table)
+        self.n_features_in_ = table.shape[1]
         return self
 
     def marginals(self, *, given: Evidence = None) -> Floats:
@@ -40,8 +40,15 @@ class PairwiseMRF(PairwiseModel):
         marginals: Floats = self._given(given).marginals(self._no_features(), self.inference)[0]
         return marginals
 
-    def predict(self, *, given: Evidence = None) -> Labels:
-        """The label with the largest marginal at each node."""
+    def predict(self, Y: ArrayLike | None = None, *, given: Evidence = None) -> Labels:
+        """The label with the largest marginal at each node.
+
+        With cases Y, the likeliest label of each node given the other nodes of its case.
+        """
+        if Y is not None:
+            if given is not None:
+                raise ValueError("give either whole cases Y or some nodes' labels, not both")
+            return decode(self._field.conditional_modes(self._states(Y)), self.classes_)
         states = self.marginals(given=given).argmax(axis=1)
         labels: Labels = decode(states[:, None], self.classes_)[0]
         return labels
@@ -52,13 +59,22 @@ class PairwiseMRF(PairwiseModel):
         states = self._given(given).sample(self._no_features(), self.inference, rng, cases)
         return decode(states, self.classes_)
 
-    def score(self, Y: ArrayLike, y: None = None) -> float:
+    def score(self, Y: ArrayLike, y: object = None) -> float:
         """The mean pseudo-log-likelihood of a case. Higher is better."""
-        field = self._field
-        states = encode(checked_labels(Y, len(self.classes_)), self.classes_)
+        field, states = self._field, self._states(Y)
         cases = int(states.shape[1])
         loss = make_loss(field.network, self._no_features(cases), states, "pseudo")
         return -loss(field.flat_weights())[0] / cases
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = True
+        return tags
+
+    def _states(self, Y: ArrayLike) -> Indices:
+        table = checked_labels(Y)
+        self._check_width(table.shape[1])
+        return encode(table, self.classes_)
 
     def _no_features(self, cases: int = 1) -> Floats:
         return np.empty((len(self.classes_), 0, cases))
@@ -76,35 +92,58 @@ class PairwiseCRF(PairwiseModel):
     """A conditional random field p(y | x), with a graph learned by group-L1.
 
     X has the shape (cases, nodes, features) and Y (cases, nodes). A node sees its own features,
-    and an edge those of both its ends. `PairwiseModel` describes the options and results.
+    and an edge those of both its ends. With X of shape (cases, features) every node sees the same,
+    and with a vector Y there is one node, whose axis the results leave out as well.
+    `PairwiseModel` describes the options and results.
     """
 
     def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
         """Fit the weights and, unless `edges` fixes it, the graph."""
-        table = checked_labels(Y)
-        self._fit(checked_features(X, (len(table), table.shape[1], None)), table)
+        if Y is None:
+            raise ValueError("PairwiseCRF requires y to be passed, but the target y is None")
+        table = checked_labels(as_columns(Y))
+        features = checked_features(X, *table.shape)
+        self._fit(features, table)
+        self.n_features_in_ = features.shape[1]
+        self._nodes = 0 if np.asarray(Y).ndim == 1 else slice(None)
+        if self._nodes == 0:
+            self.classes_ = self.classes_[0]
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The marginal of each node's states, with the shape (cases, nodes, states)."""
-        return self._field.marginals(self._features(X), self.inference)
+        return self._marginals(X)[:, self._nodes]
 
     def predict(self, X: ArrayLike) -> Labels:
         """The label with the largest marginal at each node, with the shape (cases, nodes)."""
-        return decode(self.predict_proba(X).argmax(axis=2).T, self.classes_)
+        return self._labels(self._marginals(X).argmax(axis=2).T)
 
     def sample(self, X: ArrayLike, *, seed: Seed = None) -> Labels:
         """One draw of the labels for each case."""
         states = self._field.sample(self._features(X), self.inference, np.random.default_rng(seed))
-        return decode(states, self.classes_)
+        return self._labels(states)
 
-    def score(self, X: ArrayLike, Y: ArrayLike) -> float:
-        """The share of the labels that `predict` gets right."""
-        predicted, table = self.predict(X), checked_labels(Y)
+    def score(self, X: ArrayLike, Y: ArrayLike = (), *, y: ArrayLike | None = None) -> float:
+        """The share of the labels that `predict` gets right. scikit-learn's name for Y is y."""
+        predicted = as_columns(self.predict(X))
+        table = checked_labels(as_columns(Y if y is None else y))
         if table.shape != predicted.shape:
             raise ValueError(f"Y must have the shape {predicted.shape}, not {table.shape}")
         return float(np.mean(predicted == table))
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        return tags
+
+    def _marginals(self, X: ArrayLike) -> Floats:
+        return self._field.marginals(self._features(X), self.inference)
+
+    def _labels(self, states: Indices) -> Labels:
+        return decode(states, self._field.network.labels)[:, self._nodes]
+
     def _features(self, X: ArrayLike) -> Floats:
-        network = self._field.network
-        return checked_features(X, (None, len(network.sizes), network.features))
+        features = checked_features(X, None, len(self._field.network.sizes))
+        self._check_width(features.shape[1])
+        return features

@@ -56,6 +56,16 @@ class Field:
         ones = Tables(*map(np.ones_like, self.weights))
         return self.network.pack(self.weights) / self.network.pack(ones)
 
+    def conditional_modes(self, states: Indices) -> Indices:
+        """Each node's likeliest state given the other nodes of its case, without features."""
+        biases = self.weights.nodes + self.network.padding[..., None]
+        scores = np.repeat(biases, states.shape[1], axis=2)
+        for (i, j), table in zip(self.network.edges, self.weights.edges[..., 0], strict=True):
+            scores[i] += table[:, states[j]]
+            scores[j] += table.T[:, states[i]]
+        modes: Indices = scores.argmax(axis=1)
+        return modes
+
     def given(self, states: dict[int, int]) -> "Field":
         """The distribution in which these nodes are known to be in these states."""
         nodes = self.weights.nodes.copy()

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, mutual_info_score
 
 from eda.arrays import Indices
+from eda.heartbeat import beat
 
 NAMED_GRAPHS = ("empty", "chain", "full", "tree", "dag")
 
@@ -55,6 +56,7 @@ def _chow_liu_tree(states: Indices) -> nx.Graph:
     """The spanning tree with the most mutual information."""
     graph = nx.Graph()
     for i, j in combinations(range(len(states)), 2):
+        beat()
         graph.add_edge(i, j, weight=mutual_info_score(states[i], states[j]))
     return nx.maximum_spanning_tree(graph)
 
@@ -64,6 +66,7 @@ def _greedy_dag(states: Indices) -> nx.DiGraph:
 
     @cache
     def score(child: int, parents: frozenset[int]) -> float:
+        beat()
         return _family_bic(states[child], states[sorted(parents)])
 
     def gain(move: Parents) -> float:

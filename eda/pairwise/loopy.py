@@ -4,6 +4,7 @@ import numpy as np
 
 from eda.arrays import Floats, Indices
 from eda.compiled import compiled
+from eda.heartbeat import beat
 from eda.pairwise.network import Tables
 
 TOLERANCE = 1e-8
@@ -36,6 +37,7 @@ class Propagation:
         nodes, arcs = _by_case(potentials)
         messages = np.zeros(arcs.shape[:3])
         for case in range(len(nodes)):
+            beat()
             _propagate(nodes[case], arcs[case], self._arcs, self._starts, messages[case])
         beliefs, messages = np.moveaxis(nodes, 0, -1), np.moveaxis(messages, 0, -1)
         first, second = self.edges.T

@@ -68,15 +68,20 @@ def _dense_pseudo_likelihood(
     """The same loss where there are no features, as two matrix products."""
     tables, (first, second) = network.unpack(weights), network.edges.T
     nodes, states, _ = seen.shape
-    flat = seen.reshape(nodes * states, -1)
     couplings = np.zeros((nodes, states, nodes, states))
     couplings[first, :, second] = tables.edges[..., 0]
-    matrix = couplings.reshape(len(flat), len(flat))
-    fields = ((matrix + matrix.T) @ flat).reshape(seen.shape)
-    value, errors = _conditional_loss(fields + (tables.nodes + network.padding[..., None]), seen)
-    products = errors.reshape(flat.shape) @ flat.T
+    upper = couplings.reshape(nodes * states, -1)
+    matrix, biases = upper + upper.T, tables.nodes + network.padding[..., None]
+    value, by_nodes, products = 0.0, np.zeros((nodes, states)), np.zeros_like(matrix)
+    for part in chunks(seen.shape[2], len(matrix)):
+        here = seen[..., part]
+        flat = here.reshape(len(matrix), -1)
+        loss, errors = _conditional_loss((matrix @ flat).reshape(here.shape) + biases, here)
+        value += loss
+        by_nodes += errors.sum(axis=2)
+        products += errors.reshape(flat.shape) @ flat.T
     by_edges = (products + products.T).reshape(couplings.shape)[first, :, second]
-    return value, network.pack(Tables(errors.sum(axis=2), by_edges))
+    return value, network.pack(Tables(by_nodes, by_edges))
 
 
 def _likelihood(

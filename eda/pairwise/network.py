@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eda.arrays import Floats, Indices
+from eda.heartbeat import beat
 from eda.limits import MAX_EDGE_WEIGHTS
 
 Labels = NDArray[Any]
@@ -47,7 +48,9 @@ def check_size(edges: int, states: int, features: int) -> None:
 def chunks(cases: int, cells: int) -> Iterator[slice]:
     """Slices of the cases, for work that takes `cells` entries a case."""
     step = max(1, CHUNK_CELLS // max(cells, 1))
-    return (slice(start, start + step) for start in range(0, cases, step))
+    for start in range(0, cases, step):
+        beat()
+        yield slice(start, start + step)
 
 
 class Network:
@@ -122,15 +125,16 @@ class Network:
 
     def _edge_cells(self, potentials: str) -> Indices:
         """Which of its edge's vectors each cell uses, or -1 for none."""
-        cells = np.full((len(self.edges), self.states, self.states), -1)
-        for table, (i, j) in zip(cells, self.edges, strict=True):
-            used = table[: self.sizes[i], : self.sizes[j]]
-            if potentials == "full":
-                used.flat[: used.size - 1] = np.arange(used.size - 1)
-            else:
-                equal = self.labels[i].astype(object)[:, None] == self.labels[j].astype(object)
-                used[equal] = 0 if potentials == "ising" else np.arange(equal.sum())
-        return cells
+        codes = np.full((len(self.sizes), self.states), -1)  # equal labels get equal codes
+        known: dict[object, int] = {}
+        for row, labels in zip(codes, self.labels, strict=True):
+            row[: len(labels)] = [known.setdefault(label, len(known)) for label in labels.tolist()]
+        first, second = codes[self.edges[:, 0], :, None], codes[self.edges[:, 1], None]
+        used = (first >= 0) & (second >= 0) & ((first == second) | (potentials == "full"))
+        order = used.reshape(len(used), self.states**2).cumsum(axis=1).reshape(used.shape) - 1
+        if potentials == "full":
+            used &= order < order[:, -1:, -1:]
+        return np.where(used, 0 if potentials == "ising" else order, -1)
 
 
 def _number(cells: Indices, inputs: int, tied: bool, first: int) -> tuple[Indices, int]:

@@ -166,8 +166,8 @@ def spoiled(array, value):
         (lambda: PairwiseMRF("auto").fit(Y), "a number or 'cv'"),
         (lambda: PairwiseMRF(node_strength=-1).fit(Y), "node_strength must be"),
         (lambda: PairwiseCRF().fit(spoiled(X, np.nan), Y), "X contains NaN"),
-        (lambda: PairwiseCRF().fit(X[:, 0], Y), r"\(200 cases, 4 nodes, features\)"),
-        (lambda: PairwiseCRF().fit(X, Y).predict(X[..., :1]), "4 nodes, 2 features"),
+        (lambda: PairwiseCRF().fit(X[:, :3], Y), r"\(200 cases, 4 nodes, features\)"),
+        (lambda: PairwiseCRF().fit(X, Y).predict(X[..., :1]), "has 1 features.*expecting 2"),
     ],
 )
 def test_bad_input_is_refused_with_the_cause(call, message):
