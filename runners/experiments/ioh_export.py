@@ -5,6 +5,7 @@ import re
 import shutil
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ def export(folder: Path, runs: Sequence[Run]) -> Path:
         shutil.rmtree(root)
     root.mkdir()
     runs = [run for run in runs if run.history]
+    if len({run.minimize for run in runs}) > 1:  # IOHanalyzer takes one direction at a time
+        runs = [_negated(run) if run.minimize else run for run in runs]
     families = _plain_names(run.family for run in runs)
     learners = _plain_names(run.learner for run in runs)
     ids = {family: number for number, family in enumerate(families, FIRST_PROBLEM_ID)}
@@ -50,6 +53,12 @@ def export(folder: Path, runs: Sequence[Run]) -> Path:
         logger.close()
     shutil.make_archive(str(root), "zip", root)
     return root.with_suffix(".zip")
+
+
+def _negated(run: Run) -> Run:
+    """A minimising run as one that maximises, under a name that says so."""
+    history = [(evaluations, -value) for evaluations, value in run.history]
+    return replace(run, family=f"{run.family}-negated", minimize=False, history=history)
 
 
 def _playback(ioh: Any, run: Run) -> Any:

@@ -1,5 +1,5 @@
-import copy
 import json
+from itertools import product
 
 import pytest
 
@@ -46,10 +46,23 @@ def test_what_cannot_work_is_refused():
 
 def test_the_algorithm_keeps_its_budget_and_advances_its_seed():
     algorithm = eda.IOHAlgorithm(budget=9, seed=5)
-    twin = copy.deepcopy(algorithm)
-    first, second, again = algorithm(onemax(40)), algorithm(onemax(40)), twin(onemax(40))
+    first, second = algorithm(onemax(40)), algorithm(onemax(40))
     assert (first.seed, second.seed, first.evaluations, second.evaluations) == (5, 6, 9, 9)
-    assert first.points.tolist() == again.points.tolist() != second.points.tolist()
+    assert first.points.tolist() != second.points.tolist()
+
+
+def test_every_run_of_an_experiment_has_its_own_seed_and_can_be_repeated():
+    def seeds():
+        seen = []
+        algorithm = eda.IOHAlgorithm(1, seed=0, callback=lambda result: seen.append(result.seed))
+        options = {"problem_class": ioh.ProblemClass.PBO, "logged": False}
+        experiment = ioh.Experiment(algorithm, [], [], [], reps=2, **options)
+        for job in product([1, 2], [1, 2], [8, 9]):
+            experiment.evaluate(0, job)
+        return seen
+
+    assert len(set(first := seeds())) == 16
+    assert seeds() == first
 
 
 def test_in_an_experiment(tmp_path):
