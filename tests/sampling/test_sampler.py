@@ -204,7 +204,9 @@ print(len(compilations.buffer))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ctrl_c_ends_every_chain(monkeypatch):
+def test_ctrl_c_ends_every_chain(monkeypatch, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # `pytest &` ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     rng, cool, runs = np.random.default_rng(0), gibbs.Gibbs.cool, []
     dense = eda.WalshModel(60, {pair: rng.normal() for pair in combinations(range(60), 2)})
     first = threading.Lock()
