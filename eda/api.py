@@ -52,6 +52,6 @@ def solve(
             raise TypeError("the function comes first, and the bits or the space second: (f, n)")
         raise TypeError(f"f must be a function of a point, not {reprlib.repr(f)}")
     if is_ioh_problem(f):
-        n, minimize = read_ioh_problem(f, n, minimize=minimize if optimising else None)
+        f, n, minimize = read_ioh_problem(f, n, minimize=minimize if optimising else None)
     checked = LoopOptions(n, **options)
     return Loop(f, checked, minimize=minimize, optimising=optimising, plain=plain).finish()

@@ -38,9 +38,9 @@ class IOHAlgorithm:
             about = problem.meta_data
             identity = [about.problem_id, about.instance, about.n_variables]
             seed = int(np.random.SeedSequence([seed, *map(abs, identity)]).generate_state(1)[0])
-        _, minimize = read_ioh_problem(problem, None, minimize=None)
+        f, space, minimize = read_ioh_problem(problem, None, minimize=None)
         return solve(
-            problem, minimize=minimize, budget=self.budget, seed=seed, callback=done, **options
+            f, space, minimize=minimize, budget=self.budget, seed=seed, callback=done, **options
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
