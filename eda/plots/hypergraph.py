@@ -5,7 +5,6 @@ line. A larger edge is a shaded region. One that lies inside another is not draw
 of 5 bits would be 16 regions.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -17,6 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from eda.arrays import Edge, Floats
+from eda.plots.fonts import families, legible
 from eda.plots.marks import (
     FALSE,
     FOUND,
@@ -25,6 +25,7 @@ from eda.plots.marks import (
     MISSED,
     NEGATIVE,
     POSITIVE,
+    UNSIGNED,
     Style,
     draw_pairs,
     draw_regions,
@@ -33,6 +34,7 @@ from eda.plots.marks import (
 )
 from eda.plots.placement import place
 from eda.walsh.model import WalshModel
+from eda.walsh.terms import maximal_edges
 
 MAX_DRAWN = 4000
 """The most terms of one kind that are drawn: the strongest."""
@@ -43,7 +45,7 @@ TANGLED = 4
 
 def layout(model: WalshModel) -> Floats:
     """A position for each variable, as an (n, 2) array, to share between drawings."""
-    return place(model.n, _maximal(model.terms))
+    return place(model.n, maximal_edges(model.terms))
 
 
 def hypergraph_figure(
@@ -52,22 +54,31 @@ def hypergraph_figure(
     truth: WalshModel | None = None,
     names: Sequence[str] | None = None,
     title: str | None = None,
+    note: str | None = None,
+    most: int | None = None,
 ) -> Figure:
     """A figure of a size that suits the model, ready for `savefig`.
 
     Of a tangled model alone, as measured data give, only the strongest interactions are drawn.
+    So they are, under the model's own names, if it has more than `most` variables.
+    `note` is a warning under the picture. Without one, a model fitted to data says that it is.
     """
-    lines = [title] if title else []
-    if truth is None and (part := _untangled(model)) != model:
+    if note is None and model.dense is not None:
+        note = "The model was fitted to data, so interactions may be missing or false."
+    lines = legible([title], [""]) if title else []
+    if truth is None and (part := _legible_part(model, most)) is not model:
         shown, total = len(_interactions(part)), len(_interactions(model))
-        lines.append(f"the strongest {shown:,} of {total:,} interactions")
-        model = part
+        among = f", among {part.n:,} of {model.n:,} variables" * (part.n < model.n)
+        lines.append(f"the strongest {shown:,} of {total:,} interactions{among}")
+        model, names = part, None if among else names
     positions = layout(model if truth is None else truth)
     extent = np.ptp(positions, axis=0) + 2 * MARGIN
     width, height = extent * min(0.75, 13 / extent.max())  # in inches
     figure = Figure(figsize=(max(width, 6.0), height + 1.0), dpi=170, layout="constrained")
     ax = figure.add_subplot()
-    ax.set_title("\n".join(lines), color=INK, parse_math=False)
+    ax.set_title("\n".join(lines), color=INK, family=families(lines), parse_math=False)
+    if note:
+        figure.supxlabel(note, size=9, color=FALSE.colour)
     draw_hypergraph(ax, model, truth=truth, names=names, positions=positions)
     return figure
 
@@ -88,9 +99,9 @@ def draw_hypergraph(
     kinds = _by_sign(model) if truth is None else _against(model, truth)
     drawn = {style: _strongest(terms) for style, terms in kinds.items()}
     if truth is None:  # a region stands for the edges inside it, whatever their sign
-        outermost = set(_maximal(edge for terms in drawn.values() for edge in terms))
+        outermost = set(maximal_edges(edge for terms in drawn.values() for edge in terms))
     else:
-        outermost = {edge for terms in drawn.values() for edge in _maximal(terms)}
+        outermost = {edge for terms in drawn.values() for edge in maximal_edges(terms)}
     strongest = max((size for terms in drawn.values() for size in terms.values()), default=1.0)
     for style, terms in drawn.items():
         rivals = outermost if truth is None else outermost & terms.keys()
@@ -115,21 +126,38 @@ def _crowding(outermost: Iterable[Edge], n: int) -> float:
     return max(1.0, sum(map(len, outermost)) / (2 * n))
 
 
-def _untangled(model: WalshModel) -> WalshModel:
-    """The model or, if it is a tangle, its n strongest interactions and any that tie with them."""
-    if _crowding(_maximal(_interactions(model)), model.n) <= TANGLED:
+def _legible_part(model: WalshModel, most: int | None) -> WalshModel:
+    """The model, or its strongest interactions if it is a tangle or has too many variables."""
+    terms, variables = dict(model.terms), set(range(model.n))
+    if tangled := _crowding(maximal_edges(_interactions(model)), model.n) > TANGLED:
+        weakest = abs(model.strongest(model.n)[-1][1])
+        terms = {e: c for e, c in terms.items() if len(e) == 1 or abs(c) >= weakest}
+    if most is not None and model.n > most:
+        variables = set()
+        for edge in sorted(maximal_edges(terms), key=lambda edge: -abs(terms[edge])):
+            if len(edge) > 1 and (not variables or len(variables.union(edge)) <= most):
+                variables.update(edge)
+    elif not tangled:
         return model
-    weakest = abs(model.strongest(model.n)[-1][1])
-    terms = {e: c for e, c in model.terms.items() if len(e) == 1 or abs(c) >= weakest}
-    return WalshModel(model.n, terms, model.constant, names=model.names)
+    places = {variable: place for place, variable in enumerate(sorted(variables))}
+    kept = {tuple(places[i] for i in edge): edge for edge in terms if variables.issuperset(edge)}
+    levels = {model.space.labels[i]: range(model.space.sizes[i]) for i in places}
+    return WalshModel(
+        model.space if len(places) == model.n else levels,
+        {own: terms[edge] for own, edge in kept.items() if _has_sign(model, edge)},
+        tables={own: model.table(edge) for own, edge in kept.items() if not _has_sign(model, edge)},
+    )
+
+
+def _has_sign(model: WalshModel, edge: Edge) -> bool:
+    return model.space.binary or bool((model.space.sizes[list(edge)] == 2).all())
 
 
 def _by_sign(model: WalshModel) -> dict[Style, dict[Edge, float]]:
-    terms = _interactions(model)
-    kinds = {
-        POSITIVE: {edge: value for edge, value in terms.items() if value > 0},
-        NEGATIVE: {edge: value for edge, value in terms.items() if value < 0},
-    }
+    kinds: dict[Style, dict[Edge, float]] = {POSITIVE: {}, NEGATIVE: {}, UNSIGNED: {}}
+    for edge, value in _interactions(model).items():
+        signed = POSITIVE if value > 0 else NEGATIVE
+        kinds[signed if _has_sign(model, edge) else UNSIGNED][edge] = value
     return {style: kind for style, kind in kinds.items() if kind}
 
 
@@ -148,18 +176,6 @@ def _strongest(terms: Mapping[Edge, float]) -> dict[Edge, float]:
     return {edge: abs(terms[edge]) for edge in ranked[-MAX_DRAWN:]}
 
 
-def _maximal(edges: Iterable[Edge]) -> list[Edge]:
-    """The edges that lie inside no other."""
-    holders: dict[int, set[int]] = defaultdict(set)
-    kept: list[Edge] = []
-    for edge in sorted(edges, key=len, reverse=True):
-        if not set.intersection(*(holders[variable] for variable in edge)):
-            for variable in edge:
-                holders[variable].add(len(kept))
-            kept.append(edge)
-    return kept
-
-
 def _draw_legend(ax: Axes, kinds: Mapping[Style, Mapping[Edge, float]]) -> None:
     handles: list[Artist] = []
     for style, terms in kinds.items():
@@ -167,7 +183,9 @@ def _draw_legend(ax: Axes, kinds: Mapping[Style, Mapping[Edge, float]]) -> None:
         label = f"{len(terms):,} {style.label}{cut}"
         handles.append(Line2D([], [], color=style.colour, ls=style.dashes, lw=2, label=label))
     if any(len(edge) > 2 for terms in kinds.values() for edge in terms):
-        handles.append(Patch(fc=to_rgba(INK, 0.1), ec=to_rgba(INK, 0.5), label="3 or more bits"))
+        handles.append(
+            Patch(fc=to_rgba(INK, 0.1), ec=to_rgba(INK, 0.5), label="3 or more variables")
+        )
     handles.append(Line2D([], [], color=INK, marker="o", ls="", label="has its own term"))
     ax.legend(
         handles=handles,

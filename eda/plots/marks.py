@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
-from matplotlib.patheffects import withStroke
 from scipy.spatial import ConvexHull
 
 from eda.arrays import Edge, Floats
+from eda.plots.fonts import families, legible
 from eda.walsh.model import WalshModel
 
 
@@ -25,6 +26,7 @@ class Style(NamedTuple):
 
 POSITIVE = Style("positive", "#2a78b5")
 NEGATIVE = Style("negative", "#e0802b")
+UNSIGNED = Style("on more than two levels", "#3d9a80")
 FOUND = Style("found", "#6f93b0")
 MISSED = Style("missed", "#e69f00", "dashed", emphasis=1.6)
 FALSE = Style("false", "#c2185b", emphasis=1.6)
@@ -127,20 +129,27 @@ def draw_variables(
         zorder=3,
     )
     ax.add_collection(circles, autolim=False)
-    labels = [_shortened(str(label)) for label in names or range(model.n)]
+    numbers = [str(variable) for variable in range(model.n)]
+    labels = numbers if names is None else [_shortened(str(name)) for name in names]
+    labels = legible(labels, [f"x{number}" for number in numbers])
     if names is None:
         size = min(LARGEST_FONT, 1.3 * diameter * scale / max(2, len(labels[-1])))
     else:
-        size = min(LARGEST_FONT, 1.6 * scale / max(5, np.percentile(list(map(len, labels)), 80)))
+        size = min(LARGEST_FONT, 1.6 * scale / max(5, np.percentile(list(map(_width, labels)), 80)))
     if size < SMALLEST_FONT:
         return
-    halo = [withStroke(linewidth=size / 4, foreground="white")]
+    family, backing = families(labels), {"fc": "white", "lw": 0, "alpha": 0.7, "pad": 0.5}
     for label, (x, y), own_term in zip(labels, positions, filled, strict=True):
         text = ax.text(x, y, label, size=size, ha="center", color=INK, zorder=4, parse_math=False)
         if names is None:
             text.set(va="center_baseline", color="white" if own_term else INK)
         else:
-            text.set(y=y - 0.7 * diameter, va="top", path_effects=halo)
+            text.set(y=y - 0.7 * diameter, va="top", family=family, bbox=backing)
+
+
+def _width(label: str) -> int:
+    """In Latin letters, of which a Chinese character takes two."""
+    return sum(1 + (east_asian_width(letter) in "WF") for letter in label)
 
 
 def _shortened(name: str) -> str:

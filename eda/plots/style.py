@@ -1,11 +1,14 @@
 """How all figures look, and how they and the pages get their text."""
 
 import warnings
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 
 import jinja2
 import matplotlib.style
+from matplotlib.figure import Figure
 
 from eda.plots.marks import INK
 
@@ -38,6 +41,13 @@ def page_style() -> Iterator[None]:
     with matplotlib.style.context(["default", RC]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show any script
         yield
+
+
+def embedded(figure: Figure) -> str:
+    """A figure as the source of an image that needs no file."""
+    image = BytesIO()
+    figure.savefig(image, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}"
 
 
 def template(package: str, name: str) -> jinja2.Template:

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from eda.arrays import Edge, Floats, Points
 from eda.evaluation.driver import Driver
+from eda.explaining.explanation import End, Explanation
+from eda.explaining.findings import Findings
 from eda.explaining.summary import SHOWN_INTERACTIONS, summary
 from eda.search.protocol import Reason
 from eda.search.report import Report, Trust
@@ -63,6 +67,9 @@ class Result:
         self.stop_reason, self.converged = stop_reason, converged
         self.evaluations, self.phases = driver.evaluations, dict(driver.phases)
         self._noisy, self._sign = driver.context.noisy, -1.0 if minimize else 1.0
+        self._optimising = driver.context.optimising
+        origin = np.zeros(self.n, dtype=self.space.dtype)
+        self._origin_is_feasible = bool(driver.context.feasible.contains(origin)[0])
         self._baseline_code, self._hints = baseline, tuple(hints)
         self._reporter: Callable[[], Report] | None = reporter
         # The archive only grows, so its present length is all that a snapshot needs.
@@ -159,8 +166,26 @@ class Result:
         return self
 
     def summary(self, *, interactions: int = SHOWN_INTERACTIONS) -> str:
-        """A few readable lines, which end with the strongest interactions."""
-        return summary(self, interactions=interactions)
+        """A few readable lines: the answer, what matters in it, and how far to trust that."""
+        return summary(self._findings, interactions=interactions)
+
+    def explain(self, point: Any = None, baseline: Any = None) -> Explanation:
+        """Shapley values, effects and importance, read from the model for no evaluations.
+
+        By default, of the best point from the run's baseline, or else from the first levels.
+        """
+        return self._findings.explain(point, baseline)
+
+    def report(self, path: str | PathLike[str], *, title: str | None = None) -> Path:
+        """Write one self-contained HTML page about the run, and return its path."""
+        from eda.explaining.page import write_page
+
+        return write_page(self._findings, path, title)
+
+    def _repr_html_(self) -> str:
+        from eda.explaining.page import notebook_html
+
+        return notebook_html(self._findings)
 
     def __str__(self) -> str:
         return self.summary()
@@ -180,6 +205,28 @@ class Result:
         assert self._reporter is not None
         report, self._reporter = self._reporter(), None
         return report
+
+    @cached_property
+    def _findings(self) -> Findings:
+        best, baseline = self._best_code, self._baseline_code
+        return Findings(
+            model=self.model,
+            trust=self.trust,
+            forecasts=self._sign * getattr(self._report, "forecasts", np.empty((0, 2))),
+            archive=self._archive,
+            minimize=self.minimize,
+            optimising=self._optimising,
+            noisy=self._noisy,
+            best=None if best is None else End(best, self.fitness),
+            standard_error=self.standard_error,
+            baseline=None if baseline is None else End.measured(baseline, self.baseline_fitness),
+            origin_is_feasible=self._origin_is_feasible,
+            values=self.values,
+            data_rows=self.data_rows,
+            seed=self.seed,
+            stop_reason=self.stop_reason,
+            hints=self.hints,
+        )
 
     @cached_property
     def _best(self) -> tuple[int | None, float]:

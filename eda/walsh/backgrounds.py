@@ -4,10 +4,12 @@ For T within a subset S, the coefficient of T on a background b is Σ α_K W_{K�
 K ∩ S = T. So its mean is α_T, and its σ² is the sum of α_K² over the other such K.
 """
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import reduce
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.linalg import helmert
@@ -17,7 +19,7 @@ from eda.arrays import Edge, Floats
 from eda.space.space import Space
 from eda.walsh.lookup import ByVariables
 from eda.walsh.posterior import SIGNIFICANT_Z, Posterior
-from eda.walsh.subset import DOUBLE_ROUNDING, Probe, status_of
+from eda.walsh.subset import DOUBLE_ROUNDING, Probe, Status, status_of
 from eda.walsh.tables import strength
 from eda.walsh.terms import checked_number, checked_variables
 from eda.walsh.transform import edges_within
@@ -30,62 +32,92 @@ BACKGROUNDS, MOST_POINTS = 32, 1 << limits.MAX_FITTED_SUBSET
 """Uncertainties are read from the posterior on so many backgrounds, and at most so many points."""
 
 
-def model_probe(model: "WalshModel", subset: Iterable[int | str], tolerance: float | None) -> Probe:
-    """μ, σ and Table I's status for each edge within the subset.
+class Coefficient(NamedTuple):
+    """μ and σ of an edge's coefficient over the backgrounds, and what Table I makes of them."""
+
+    mean: float
+    std: float
+    status: Status
+
+
+class Backgrounds:
+    """Transforms of one model.
 
     With a posterior, a mean counts if it stands out from its error. So does σ, or else if the
     hypergraph has an edge that accounts for it. All other σ is what the fit has not resolved.
     """
-    variables = _checked(model, subset)
-    if tolerance is not None and checked_number(tolerance, "tolerance") < 0:
-        raise ValueError(f"tolerance must be at least 0, not {tolerance}")
-    edges, unit = edges_within(variables), unit_of(model)
-    mean = np.array([model.constant, *(_coefficient(model, edge) for edge in edges[1:])])
-    squares, grown = _dense_squares(model, variables, unit), np.zeros(len(edges), dtype=bool)
-    places = {variable: 1 << place for place, variable in enumerate(variables)}
-    for edge, square in explicit_squares(model, unit).items():
-        if not all(variable in places for variable in edge):
-            within = sum(places.get(variable, 0) for variable in edge)
-            squares[within] += square
-            grown[within] = True
-    std = unit * np.sqrt(np.maximum(squares, 0))
-    floor = DOUBLE_ROUNDING * unit if tolerance is None else tolerance
-    mean, std = np.where(np.abs(mean) > floor, mean, 0.0), np.where(std > floor, std, 0.0)
-    sure_mean, sure_std = mean, std
-    if model.posterior is not None and tolerance is None:
-        of_mean, of_one = _errors(model.posterior, model.space, variables)
-        sure_mean = mean * (np.abs(mean) > SIGNIFICANT_Z * of_mean)
-        sure_std = std * (grown | (std > SIGNIFICANT_Z * of_one))
-    statuses = list(zip(edges, map(status_of, sure_mean, sure_std), strict=True))
-    return Probe(
-        subset=variables,
-        mean=ByVariables(model.space, zip(edges, mean.tolist(), strict=True)),
-        std=ByVariables(model.space, zip(edges, std.tolist(), strict=True)),
-        status=ByVariables(model.space, statuses[1:]),
-        tolerance=floor,
-        evaluations=0,
-        names=model.names,
-    )
 
+    def __init__(self, model: "WalshModel", tolerance: float | None = None) -> None:
+        if tolerance is not None and checked_number(tolerance, "tolerance") < 0:
+            raise ValueError(f"tolerance must be at least 0, not {tolerance}")
+        self._model, self._unit = model, unit_of(model)
+        self._tolerance = DOUBLE_ROUNDING * self._unit if tolerance is None else tolerance
+        self._posterior = model.posterior if tolerance is None else None
+        self._fitted = model.dense is not None or model.posterior is not None
+        self._squares = explicit_squares(model, self._unit)
+        self._holders: dict[int, set[Edge]] = defaultdict(set)
+        for edge in self._squares:
+            for variable in edge:
+                self._holders[variable].add(edge)
 
-def _checked(model: "WalshModel", subset: Iterable[int | str]) -> Edge:
-    if isinstance(subset, str) or not isinstance(subset, Iterable):
-        raise TypeError(f"the subset is a list of variables, such as [{subset!r}], not {subset!r}")
-    variables = checked_variables(list(map(model.space.index, subset)), model.n, "the subset")
-    if not variables:
-        raise ValueError("the subset is empty; give at least one variable")
-    if len(variables) > (most := largest_subset(model)):
-        raise ValueError(
-            f"a subset of {len(variables):,} variables has 2^{len(variables)} coefficients, and "
-            f"the limit for this model is {most} variables; choose fewer"
+    def probe(self, subset: Iterable[int | str]) -> Probe:
+        """The coefficient of each edge within the subset."""
+        model, variables = self._model, self._checked(subset)
+        edges = edges_within(variables)
+        squares, grown = _dense_squares(model, variables, self._unit), np.zeros(len(edges), bool)
+        places = {variable: 1 << place for place, variable in enumerate(variables)}
+        for edge, square in self._squares.items():
+            if not all(variable in places for variable in edge):
+                within = sum(places.get(variable, 0) for variable in edge)
+                squares[within] += square
+                grown[within] = True
+        mean = np.array([model.constant, *(_coefficient(model, edge) for edge in edges[1:])])
+        std = self._unit * np.sqrt(np.maximum(squares, 0))
+        mean, std = (np.where(np.abs(each) > self._tolerance, each, 0.0) for each in (mean, std))
+        sure_mean, sure_std = mean, std
+        if self._posterior is not None:
+            of_mean, of_one = _errors(self._posterior, model.space, variables)
+            sure_mean = mean * (np.abs(mean) > SIGNIFICANT_Z * of_mean)
+            sure_std = std * (grown | (std > SIGNIFICANT_Z * of_one))
+        statuses = list(zip(edges, map(status_of, sure_mean, sure_std), strict=True))
+        return Probe(
+            subset=variables,
+            mean=ByVariables(model.space, zip(edges, mean.tolist(), strict=True)),
+            std=ByVariables(model.space, zip(edges, std.tolist(), strict=True)),
+            status=ByVariables(model.space, statuses[1:]),
+            tolerance=self._tolerance,
+            evaluations=0,
+            names=model.names,
         )
-    return variables
 
+    def coefficient(self, edge: Edge) -> Coefficient | None:
+        """An edge's coefficient when it is the whole subset. None if that cannot be worked out."""
+        if not edge or (self._fitted and len(edge) > limits.MAX_FITTED_SUBSET):
+            return None
+        if self._fitted:
+            probe = self.probe(edge)
+            return Coefficient(probe.mean[edge], probe.std[edge], probe.status[edge])
+        larger = set.intersection(*(self._holders[variable] for variable in edge)) - {edge}
+        std = self._unit * math.sqrt(math.fsum(self._squares[each] for each in larger))
+        mean = self._model.terms.get(edge, 0.0)
+        return Coefficient(mean, std, status_of(mean, std))
 
-def largest_subset(model: "WalshModel") -> int:
-    """How many variables one transform of this model may have."""
-    fitted = model.dense is not None or model.posterior is not None
-    return limits.MAX_FITTED_SUBSET if fitted else limits.MAX_SUBSET
+    def _checked(self, subset: Iterable[int | str]) -> Edge:
+        if isinstance(subset, str) or not isinstance(subset, Iterable):
+            raise TypeError(
+                f"the subset is a list of variables, as in [{subset!r}], not {subset!r}"
+            )
+        space = self._model.space
+        variables = checked_variables(list(map(space.index, subset)), space.n, "the subset")
+        if not variables:
+            raise ValueError("the subset is empty; give at least one variable")
+        most = limits.MAX_FITTED_SUBSET if self._fitted else limits.MAX_SUBSET
+        if len(variables) > most:
+            raise ValueError(
+                f"a subset of {len(variables):,} variables has 2^{len(variables)} coefficients, "
+                f"and the limit for this model is {most} variables; choose fewer"
+            )
+        return variables
 
 
 def _coefficient(model: "WalshModel", edge: Edge) -> float:

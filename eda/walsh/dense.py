@@ -49,6 +49,13 @@ class Dense:
         """Variable i's factor, with a row for each level and a column for each summand."""
         return np.exp(-self.rates[i] * self.space.distances(i)[:, self.points[:, i]])
 
+    def log_factors(self, point: Points) -> Floats:
+        """The log of each variable's factor, in rows, in each summand at one point."""
+        distances = (self.points != point).T.astype(np.float64)
+        for i in np.flatnonzero(self.space.ordered).tolist():
+            distances[i] = self.space.distances(i)[point[i], self.points[:, i]]
+        return -self.rates[:, np.newaxis] * distances
+
     @cached_property
     def means(self) -> Floats:
         """The mean of each summand over all points."""

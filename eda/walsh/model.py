@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from eda.arrays import Edge, Floats, Points
 from eda.space.space import Space
-from eda.walsh.backgrounds import model_probe
+from eda.walsh.backgrounds import Backgrounds
 from eda.walsh.dense import Dense
 from eda.walsh.posterior import Posterior
 from eda.walsh.stored import model_arguments, model_text
@@ -154,7 +154,7 @@ class WalshModel:
         The subset holds numbers or names. `tolerance` is the largest mean or σ that counts as
         zero. Without it, a fitted model judges each against its own uncertainty.
         """
-        return model_probe(self, subset, tolerance)
+        return Backgrounds(self, tolerance).probe(subset)
 
     def renamed(self, space: Space) -> Self:
         """The same function on a space with other names, and as many levels of each variable."""

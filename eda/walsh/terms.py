@@ -2,6 +2,7 @@
 
 import operator
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple, NoReturn
@@ -80,6 +81,18 @@ def checked_terms(
             f"{space.sizes[others[0]]}; give its edges as `tables`"
         )
     return Terms(zip(terms, flat.coefficients.tolist(), strict=True)), flat, constant
+
+
+def maximal_edges(edges: Iterable[Edge]) -> list[Edge]:
+    """The edges that lie inside no other."""
+    holders: dict[int, set[int]] = defaultdict(set)
+    kept: list[Edge] = []
+    for edge in sorted(edges, key=len, reverse=True):
+        if not set.intersection(*(holders[variable] for variable in edge)):
+            for variable in edge:
+                holders[variable].add(len(kept))
+            kept.append(edge)
+    return kept
 
 
 def _tidy(terms: Mapping[Edge, float], n: int) -> dict[Edge, float]:

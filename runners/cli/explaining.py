@@ -1,22 +1,31 @@
-"""What `learn --explain` says: the step of growth that brought each interaction."""
+"""What `learn --explain` says: the step that brought each interaction, and its transform."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from eda.arrays import Edge
 from eda.search.protocol import Reason
 from eda.text import edge_label
+from eda.walsh.backgrounds import Backgrounds
 from eda.walsh.model import WalshModel
 
 
-def explanations(
-    model: WalshModel, reasons: Mapping[Edge, Reason], names: Sequence[str] | None
-) -> list[str]:
-    """A line for each step that left an interaction in the model, in the learner's order.
+def explanations(model: WalshModel, reasons: Mapping[Edge, Reason]) -> list[str]:
+    """Lines for each step that left an interaction in the model, in the learner's order.
 
     A step grows one edge, and may bring terms on parts of it, which have no signal of their own.
     The edges that growth only passed through are left out.
     """
+    names, backgrounds = model.names, Backgrounds(model)
+
+    def transforms(*edges: Edge) -> list[str]:
+        rows = {edge_label(e, names): row for e in edges if (row := backgrounds.coefficient(e))}
+        width = max(map(len, rows), default=0)
+        return [
+            f"  {label:{width}}  mean {row.mean:<+10.4g} σ {row.std:<10.4g} {row.status}"
+            for label, row in rows.items()
+        ]
+
     interactions = {edge for edge in model.terms if len(edge) > 1}
     brought: dict[Reason, list[Edge]] = defaultdict(list)
     for edge, reason in reasons.items():
@@ -30,17 +39,24 @@ def explanations(
         )
         note = "" if grown in interactions else " (no term of its own)"
         lines.append(f"{whole}{note}: {partial} was partial, and {last} completed it")
+        lines += transforms(reason.partial, grown)
         if parts := sorted(set(edges) - {grown}, key=lambda edge: (len(edge), edge)):
-            lines.append(f"  within it: {', '.join(edge_label(edge, names) for edge in parts)}")
-    if unexplained := len(interactions - reasons.keys()):
-        lines.append(f"the learner gave no reason for {unexplained:,} of the interactions")
+            lines += ["  within it:", *transforms(*parts)]
+    if unexplained := sorted(interactions - reasons.keys()):
+        lines.append(f"the learner gave no reason for {len(unexplained):,} of the interactions:")
+        lines += transforms(*unexplained)
     return lines or ["the model has no interactions"]
 
 
-def reason_fields(edge: Edge, reason: Reason) -> dict[str, object]:
-    """A term's reason for JSON. `within` is the larger edge that the reason is about, if any."""
-    grown = _grown(reason)
-    return reason._asdict() | ({} if grown == edge else {"within": grown})
+def reason_fields(edge: Edge, reason: Reason | None, backgrounds: Backgrounds) -> dict[str, object]:
+    """A term's transform and reason for JSON. `within` is any larger edge that was grown."""
+    row = backgrounds.coefficient(edge)
+    fields: dict[str, object] = {} if row is None else row._asdict()
+    if reason is not None:
+        fields |= reason._asdict() | ({} if _grown(reason) == edge else {"within": _grown(reason)})
+        if partial := backgrounds.coefficient(reason.partial):
+            fields["partial_transform"] = partial._asdict()
+    return fields
 
 
 def _grown(reason: Reason) -> Edge:

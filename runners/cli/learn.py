@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from eda.explaining.summary import SHOWN_INTERACTIONS
 from eda.run.result import Result
 from problems.loading import is_table
 from problems.space_file import Declared
@@ -19,7 +20,7 @@ from runners.cli.view import View
 @options.command_option
 @options.source_options
 @space_options
-@click.option("--explain", is_flag=True, help="Say why each edge was added.")
+@click.option("--explain", is_flag=True, help="Say why each edge was added, with its transform.")
 @click.option(
     "--top",
     type=click.IntRange(min=0),
@@ -63,8 +64,8 @@ def learn(
         fields = output.result_fields(problem, result)
         fields |= {"exact": result.trust.exact, "r2": result.trust.r2}
         if not as_json:
-            output.echo_result(problem, result, interactions=0)
-        view.show(fields, result.model, result.names, result.reasons)
+            output.echo_result(problem, result, interactions=min(top, SHOWN_INTERACTIONS))
+        view.show(fields, result.model, result.reasons)
 
     search["optimising"] = False
     search_and_show(problem, search, show, as_json=as_json, outputs=outputs)

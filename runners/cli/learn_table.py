@@ -8,6 +8,7 @@ from click.core import ParameterSource
 
 import eda
 import problems
+from eda.search.report import Trust
 from eda.text import bit_string
 from problems.formats.table import Table
 from runners.cli import options, output
@@ -31,6 +32,8 @@ def learn_table(
             raise click.UsageError(
                 f"{flag} does not apply to a table, which is fitted as it stands"
             )
+    if outputs.pop("report") is not None:
+        raise click.UsageError("--report writes the page of a run; for a table, use --plot")
     table = problems.load_table(spec, **{key: source[key] for key in options.TABLE_OPTIONS})
     minimize = source["maximize"] is False
     model = eda.fit_table(
@@ -39,7 +42,7 @@ def learn_table(
     try:
         _show_table(spec, table, model, view)
     finally:  # printing fails once a reader such as `head` has gone
-        output.save(model, table.names, Path(spec).name, **outputs)
+        output.save(model, Path(spec).name, Trust(r2=model.r2), **outputs)
 
 
 def _show_table(spec: str, table: Table, model: "TableModel", view: View) -> None:
@@ -56,4 +59,4 @@ def _show_table(spec: str, table: Table, model: "TableModel", view: View) -> Non
         "r2": model.r2,
         "promising": [{"x": x, "predicted": value} for x, value in promising],
     }
-    view.show(fields, model, table.names, model.reasons)
+    view.show(fields, model, model.reasons)

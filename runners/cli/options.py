@@ -16,6 +16,9 @@ Decorator = Callable[[Command], Command]
 PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 """The kinds of picture that --plot writes."""
 
+PAGE_SUFFIXES = (".html", ".htm")
+"""So that a page cannot replace a journal or a table by a slip."""
+
 FOLDER = click.Path(file_okay=False, path_type=Path)
 """A folder to write into, which need not exist yet."""
 
@@ -168,5 +171,6 @@ output_options = bundle(
     plot=click.option(
         "--plot", type=NewFile(PICTURE_SUFFIXES), help="Draw the hypergraph: .png, .pdf or .svg."
     ),
+    report=click.option("--report", type=NewFile(PAGE_SUFFIXES), help="Write the run's page."),
 )
-"""The keywords of `runners.cli.output.save`."""
+"""The keywords of `runners.cli.output.save_result`."""

@@ -1,7 +1,7 @@
 """How commands print results, and save models and pictures."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +9,11 @@ from typing import TYPE_CHECKING
 import click
 
 from eda.explaining.summary import SHOWN_INTERACTIONS
+from eda.explaining.wording import caution, counted
 from eda.run.result import Result
+from eda.search.report import Trust
+from eda.space.levels import plain
+from eda.space.space import Point
 from eda.text import bit_string, labelled
 from eda.walsh.model import WalshModel
 from problems import Problem
@@ -34,7 +38,8 @@ def echo_problem(problem: Problem) -> None:
     goal = f"{'minimise' if problem.minimize else 'maximise'} {problem.quantity}"
     if problem.target is not None:
         goal += f" ({'bound' if problem.optimum is None else 'optimum'} {problem.target:.10g})"
-    echo_rows("Problem", [f"{problem.name}, {problem.n:,} bit{'s' * (problem.n != 1)}, {goal}"])
+    size = counted(problem.n, "variable" if problem.variables.named else "bit")
+    echo_rows("Problem", [f"{problem.name}, {size}, {goal}"])
     echo_rows("Note", problem.notes)
 
 
@@ -53,7 +58,7 @@ def echo_result(
 def result_fields(problem: Problem, result: Result) -> dict[str, object]:
     """A search's result for JSON. The point and its fitness are null if no value was finite."""
     fields: dict[str, object] = {
-        "x": None if result.x is None else bit_string(result.x),
+        "x": point_field(result.x),
         "fitness": None if result.x is None else result.fitness,
         "evaluations": result.evaluations,
         "stop_reason": result.stop_reason,
@@ -67,25 +72,45 @@ def result_fields(problem: Problem, result: Result) -> dict[str, object]:
         )
     if result.failures:
         fields["failures"] = result.failures
+    if result.infeasible:
+        fields["infeasible"] = result.infeasible
+    if result.names is not None:
+        fields["names"] = result.names
+    if result.baseline is not None:
+        value = result.baseline_fitness
+        fields["baseline"] = point_field(result.baseline)
+        fields["baseline_fitness"] = value if value is not None and isfinite(value) else None
+        if result.x is not None:
+            shares = result.explain().shapley
+            fields["shapley"] = {name: share for name, share in shares.items() if share}
     return fields
 
 
+def point_field(point: Point | None) -> object:
+    """A point for JSON: a string of bits, or each variable's level by its name."""
+    if isinstance(point, dict):
+        return {name: plain(level) for name, level in point.items()}
+    return None if point is None else bit_string(point)
+
+
 def save(
-    model: WalshModel,
-    names: Sequence[str] | None,
-    title: str,
-    *,
-    out: Path | None,
-    plot: Path | None,
+    model: WalshModel, title: str, trust: Trust, *, out: Path | None, plot: Path | None
 ) -> None:
     """Write the model and its picture, where they are asked for."""
     if out is not None:
-        WalshModel(model.n, model.terms, model.constant, names=names).save(out)
+        model.save(out)
         click.echo(f"Saved the model in {out}", err=True)
     if plot is not None:
         from eda.plots.hypergraph import hypergraph_figure
 
-        save_figure(hypergraph_figure(model, names=names, title=title), plot)
+        save_figure(hypergraph_figure(model, title=title, note=caution(trust)), plot)
+
+
+def save_result(result: Result, title: str, *, report: Path | None, **paths: Path | None) -> None:
+    """The same for a run, and its page."""
+    save(result.model, title, result.trust, **paths)
+    if report is not None:
+        click.echo(f"Saved the page in {result.report(report, title=title)}", err=True)
 
 
 def save_figure(figure: "Figure", path: Path) -> None:

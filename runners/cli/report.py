@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from eda.extras import require
+from runners.cli.options import PAGE_SUFFIXES, NewFile
 
 if TYPE_CHECKING:
     from runners import Comparison
@@ -23,22 +24,46 @@ ioh_option = click.option(
 
 
 @click.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", metavar="FOLDER_OR_JOURNAL", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--out",
+    "--report",
+    type=NewFile(PAGE_SUFFIXES),
+    help="Where a journal's page goes. By default, beside the journal.",
+)
 @ioh_option
-def report(*, folder: Path, ioh: bool) -> None:
-    """Rebuild results.csv, report.html and the figures from the runs in FOLDER.
+def report(*, folder: Path, out: Path | None, ioh: bool) -> None:
+    """Write the page of a run from its journal, or rebuild a comparison's from its folder.
 
-    This evaluates nothing, and works on a comparison that is unfinished or still running.
+    This evaluates nothing, and works on a run or a comparison that is unfinished or still going.
 
     \b
-    Example:
+    Examples:
+      walsh-eda report run.jsonl --out run.html
       walsh-eda report results --ioh
     """
+    if not folder.is_dir():
+        if ioh:
+            raise click.UsageError("--ioh exports a comparison's folder, not a journal")
+        _report_journal(folder, out or folder.with_suffix(".html"))
+        return
+    if out is not None:
+        raise click.UsageError("--out is for a journal; a comparison's page goes in its folder")
     from runners import Comparison
 
     comparison = Comparison(folder)
     comparison.write_csv()
     show(comparison, page=True, ioh=ioh)
+
+
+def _report_journal(journal: Path, page: Path) -> None:
+    from eda.run.replay import result_of_journal
+
+    if page.exists() and page.samefile(journal):
+        raise click.UsageError(f"the page would replace the journal {journal}; give another --out")
+    result = result_of_journal(journal)
+    click.echo(result.summary())
+    click.echo(f"Saved the page in {result.report(page, title=journal.name)}", err=True)
 
 
 def show(comparison: "Comparison", *, page: bool, ioh: bool) -> None:

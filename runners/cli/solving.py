@@ -76,7 +76,7 @@ def search_and_show(
                     click.echo(f"Hint: {hint}", err=True)
         finally:  # printing fails once a reader such as `head` has gone
             if result.evaluations > result.failures:  # an empty model must not replace another
-                output.save(result.model, result.names, problem.name, **outputs)
+                output.save_result(result, problem.name, **outputs)
 
     try:
         with stdout_to_stderr():

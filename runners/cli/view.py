@@ -1,12 +1,13 @@
 """How `learn` prints a model."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from eda.arrays import Edge
 from eda.search.protocol import Reason
 from eda.text import term_labels
+from eda.walsh.backgrounds import Backgrounds
 from eda.walsh.model import WalshModel
 from runners.cli import output
 from runners.cli.explaining import explanations, reason_fields
@@ -21,35 +22,36 @@ class View:
     as_json: bool
 
     def show(
-        self,
-        fields: dict[str, object],
-        model: WalshModel,
-        names: Sequence[str] | None,
-        reasons: Mapping[Edge, Reason],
+        self, fields: dict[str, object], model: WalshModel, reasons: Mapping[Edge, Reason]
     ) -> None:
         """Print the model, as JSON after `fields` or as the end of a summary."""
-        if self.as_json:
-            terms = [
-                {"edge": edge, "coefficient": value}
-                | (reason_fields(edge, reasons[edge]) if self.explain and edge in reasons else {})
-                for edge, value in model.strongest(len(model.terms), min_order=1)
-            ]
-            output.echo_json(fields | {"names": names, "constant": model.constant, "terms": terms})
-        else:
-            self._echo_terms(model, names)
+        if not self.as_json:
+            self._echo_terms(model)
             if self.explain:
-                output.echo_rows("Growth", explanations(model, reasons, names))
+                output.echo_rows("Growth", explanations(model, reasons))
+            return
+        terms, backgrounds, labels = [], Backgrounds(model), model.space.labels
+        for edge, value in model.strongest(len(model.terms), min_order=1):
+            term: dict[str, object] = {"edge": edge, "coefficient": value}
+            if model.names is not None:
+                term["names"] = [labels[variable] for variable in edge]
+            if edge in model.tables:
+                term["table"] = model.table(edge).tolist()
+            if self.explain and len(edge) > 1:
+                term |= reason_fields(edge, reasons.get(edge), backgrounds)
+            terms.append(term)
+        space = model.space.to_json() if model.space.named else {}
+        output.echo_json(
+            fields | {"names": model.names, **space, "constant": model.constant, "terms": terms}
+        )
 
-    def _echo_terms(self, model: WalshModel, names: Sequence[str] | None) -> None:
+    def _echo_terms(self, model: WalshModel) -> None:
         orders = sorted(Counter(map(len, model.terms)).items())
         counts = [f"{count:,} of order {order}" for order, count in orders]
-        output.echo_rows("Terms", [", ".join([f"constant {model.constant:.6g}", *counts])])
-        interactions = model.strongest(self.top)
-        singles = WalshModel(model.n, {e: c for e, c in model.terms.items() if len(e) == 1})
-        for label, terms in (
-            ("Interactions", interactions),
-            ("Single bits", singles.strongest(self.top, min_order=1)),
-        ):
-            output.echo_rows(label, term_labels(terms, names))
-        if hidden := len(model.terms) - len(interactions) - min(self.top, len(singles.terms)):
-            output.echo_rows("", [f"and {hidden:,} more terms; --top, --out or --json shows them"])
+        lines = [", ".join([f"constant {model.constant:.6g}", *counts])]
+        if not model.space.binary:
+            lines.append("(on more than two levels, a term is given by its root mean square)")
+        lines += term_labels(shown := model.strongest(self.top, min_order=1), model.names)
+        if hidden := len(model.terms) - len(shown):
+            lines.append(f"and {hidden:,} more terms; --top, --out or --json shows them")
+        output.echo_rows("Walsh terms", lines)

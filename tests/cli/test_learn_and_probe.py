@@ -6,6 +6,7 @@ import pytest
 import eda
 import problems
 from eda.search.protocol import Reason
+from eda.walsh.backgrounds import Backgrounds
 from runners.cli.explaining import explanations, reason_fields
 from runners.demos.paper import EXPERIMENTS
 
@@ -23,18 +24,33 @@ def test_learn_explains_saves_and_draws_the_true_model(walsh, learner):
 
 def test_explanations_are_of_the_models_terms_and_say_which_edge_was_grown():
     edges = [(0, 1), (1, 2), (3, 4), (3, 4, 5), (6, 7)]
-    model = eda.WalshModel(8, dict.fromkeys(edges, 1.0))
+    model = eda.WalshModel(8, dict.fromkeys(edges, 1.0), names=list("abcdefgh"))
     reasons = dict.fromkeys([(1, 2), (0, 1), (0, 1, 2)], Reason((0, 2), 1))
     reasons |= {(3, 5): Reason((3,), 5)} | dict.fromkeys([(3, 4), (3, 4, 5)], Reason((3, 5), 4))
-    assert explanations(model, reasons, "abcdefgh") == [
+    assert [" ".join(line.split()) for line in explanations(model, reasons)] == [
         "a × b × c (no term of its own): a × c was partial, and b completed it",
-        "  within it: a × b, b × c",
+        "a × c mean +0 σ 0 no",
+        "a × b × c mean +0 σ 0 no",
+        "within it:",
+        "a × b mean +1 σ 0 yes",
+        "b × c mean +1 σ 0 yes",
         "d × e × f: d × f was partial, and e completed it",
-        "  within it: d × e",
-        "the learner gave no reason for 1 of the interactions",
+        "d × f mean +0 σ 1 partial",
+        "d × e × f mean +1 σ 0 yes",
+        "within it:",
+        "d × e mean +1 σ 1 partial",
+        "the learner gave no reason for 1 of the interactions:",
+        "g × h mean +1 σ 0 yes",
     ]
-    assert reason_fields((3, 4), reasons[3, 4])["within"] == (3, 4, 5)
-    assert reason_fields((3, 4, 5), reasons[3, 4, 5]) == {"partial": (3, 5), "variable": 4}
+    assert reason_fields((3, 4), reasons[3, 4], Backgrounds(model))["within"] == (3, 4, 5)
+    assert reason_fields((3, 4, 5), reasons[3, 4, 5], Backgrounds(model)) == {
+        "mean": 1,
+        "std": 0,
+        "status": "yes",
+        "partial": (3, 5),
+        "variable": 4,
+        "partial_transform": {"mean": 0, "std": 1, "status": "partial"},
+    }
 
 
 def test_learn_as_json_keeps_names_and_reasons(walsh):
@@ -47,7 +63,7 @@ def test_learn_as_json_keeps_names_and_reasons(walsh):
 
 def test_learn_says_how_many_terms_it_leaves_out(walsh):
     summary = walsh("learn trap:n=12 --learner subset-walsh-paper --seed 0 --top 2").stdout
-    assert "and 41 more terms" in summary
+    assert "and 43 more terms" in summary
 
 
 @pytest.fixture
