@@ -96,10 +96,11 @@ def _call(words: list[str], **files: IO[bytes]) -> int:
     guard = shared_guard()
     child = guard.start(words, {}, **files)
     try:
-        return child.popen.wait()
+        child.process.communicate()  # unlike psutil's wait, it gives Ctrl-C a moment to work
     except BaseException:
         guard.kill(child)
         raise
+    return int(child.process.returncode)
 
 
 def _not_runnable(name: str) -> OSError:

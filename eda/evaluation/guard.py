@@ -30,8 +30,7 @@ POLL_SECONDS = 0.005
 class Child(NamedTuple):
     """A process that a guard started, and the mark that its descendants inherit."""
 
-    popen: subprocess.Popen[bytes]
-    process: psutil.Process
+    process: psutil.Popen
     mark: str
 
 
@@ -61,18 +60,18 @@ class Guard:
     def start(self, words: Sequence[str], env: Mapping[str, str], **options: Any) -> Child:
         """Start a child, with `env` added to its environment. The options are those of `Popen`."""
         mark = uuid.uuid4().hex
-        popen = subprocess.Popen(words, env={**os.environ, **env, self._variable: mark}, **options)
-        process = psutil.Process(popen.pid)
-        with suppress(BrokenPipeError):  # a guard that was killed must not end the run
+        process = psutil.Popen(words, env={**os.environ, **env, self._variable: mark}, **options)
+        # The child may be gone already, and a guard that was killed must not end the run.
+        with suppress(psutil.NoSuchProcess, BrokenPipeError):
             self._lifeline.write(f"{process.pid} {process.create_time()}\n".encode())
-        return Child(popen, process, mark)
+        return Child(process, mark)
 
     def kill(self, *children: Child) -> None:
         """End these children and all that they started, and wait until they are gone."""
         marks = {child.mark for child in children}
         _kill([child.process for child in children], lambda env: env.get(self._variable) in marks)
         for child in children:
-            child.popen.poll()  # reaped only now, since its pid names its session
+            child.process.poll()  # reaped only now, since its pid names its session
 
     def close(self) -> None:
         """End whatever is left."""

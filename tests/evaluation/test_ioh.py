@@ -86,3 +86,20 @@ def test_in_an_experiment(tmp_path):
 def test_a_wrong_option_is_refused_before_the_experiment():
     with pytest.raises(TypeError, match="unknown option 'budgte'"):
         eda.IOHAlgorithm(budgte=100)
+
+
+def test_an_integer_problem_is_searched_within_its_own_bounds():
+    def closeness(x):
+        return -abs(x[0] - 7) - abs(x[1] + 2)
+
+    options = {"dimension": 2, "optimization_type": ioh.OptimizationType.MAX, "lb": -3, "ub": 9}
+    problem = ioh.wrap_problem(closeness, "closeness", ioh.ProblemClass.INTEGER, **options)
+    for result in (eda.maximize(problem, budget=169, seed=0), eda.IOHAlgorithm(169)(problem)):
+        assert (result.x, result.space.size) == ({"x0": 7, "x1": -2}, 169)
+
+
+def test_one_without_bounds_is_searched_as_bits_with_a_warning():
+    ioh.problem.wrap_integer_problem(lambda x: float(sum(x)), "unbounded")
+    with pytest.warns(UserWarning, match="states no bounds"):
+        result = eda.minimize(ioh.get_problem("unbounded", 1, 3, ioh.ProblemClass.INTEGER))
+    assert result.x.tolist() == [0, 0, 0]

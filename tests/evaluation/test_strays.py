@@ -134,14 +134,14 @@ def test_a_workers_child_ends_even_without_our_mark(tmp_path, is_running, crash)
 def test_killing_one_child_spares_the_others_and_never_signals_a_freed_pid(monkeypatch):
     with closing(Guard()) as guard:
         reaped = guard.start(["true"], {}, start_new_session=True)
-        reaped.popen.wait()
+        reaped.process.wait()
         victim, spared = (guard.start(["sleep", "60"], {}) for _ in range(2))
         signalled, kill = set(), os.kill
         monkeypatch.setattr(os, "kill", lambda pid, n: (n and signalled.add(pid), kill(pid, n)))
         guard.kill(reaped, victim)
-        assert signalled == {victim.popen.pid}
-        assert (victim.popen.poll(), spared.popen.poll()) == (-signal.SIGKILL, None)
-    assert spared.popen.wait() == -signal.SIGKILL
+        assert signalled == {victim.process.pid}
+        assert (victim.process.poll(), spared.process.poll()) == (-signal.SIGKILL, None)
+    assert spared.process.wait() == -signal.SIGKILL
 
 
 def test_a_module_that_starts_workers_when_imported_is_refused(tmp_path, monkeypatch):
