@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from eda.group_l1.any_loss import minimize_group_l1 as minimize_group_l1
     from eda.group_l1.lasso import GroupLasso as GroupLasso
     from eda.ioh_bridge import IOHAlgorithm as IOHAlgorithm
-    from eda.learners.statistical.table import fit_table as fit_table
     from eda.pairwise.estimators import PairwiseCRF as PairwiseCRF
     from eda.pairwise.estimators import PairwiseMRF as PairwiseMRF
     from eda.probing import subset_walsh as subset_walsh
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from eda.space.constraints import at_most as at_most
     from eda.space.constraints import exactly as exactly
     from eda.space.constraints import max_changes as max_changes
+    from eda.table_model import fit_table as fit_table
     from eda.walsh.model import WalshModel as WalshModel
 
 # Names load on first use, so that `import eda` pays for neither numba nor scikit-learn.
@@ -46,7 +46,7 @@ _HOMES = {
     "at_least": "eda.space.constraints",
     "at_most": "eda.space.constraints",
     "exactly": "eda.space.constraints",
-    "fit_table": "eda.learners.statistical.table",
+    "fit_table": "eda.table_model",
     "group_l1_path": "eda.group_l1.any_loss",
     "learn_structure": "eda.api",
     "max_changes": "eda.space.constraints",

@@ -133,7 +133,7 @@ class Driver(Generic[T]):
         """Move the value that came first into the archive."""
         request = self.held.popleft()
         self.archive.add(request.point, request.value)
-        request.archived = True
+        request.value, request.archived = self.archive.values[-1], True  # a penalty is now -inf
         key = request.point.tobytes()
         self._open[key].remove(request)
         if not self._open[key]:

@@ -106,7 +106,7 @@ class Result:
             return None
         rows = [row for row in self._archive.rows_of(code) if row < self._rows]
         held = [each.value for each in self._held if np.array_equal(each.point, code)]
-        values = np.append(self._archive.values[rows], held)
+        values = np.append(self._archive.measured[rows], held)
         return None if np.isnan(values).all() else self._sign * float(np.nanmean(values))
 
     @cached_property
@@ -138,7 +138,7 @@ class Result:
     @property
     def values(self) -> Floats:
         """The value of each of `points`, NaN where it failed."""
-        archived = self._archive.values[self.data_rows : self._rows]
+        archived = self._archive.measured[self.data_rows : self._rows]
         return self._sign * np.append(archived, [each.value for each in self._held])
 
     @property
@@ -148,8 +148,9 @@ class Result:
 
     @property
     def infeasible(self) -> int:
-        """How many evaluations gave an infinitely bad value."""
-        return int(np.isinf(self.values).sum())
+        """How many evaluations gave an infinitely bad value, or a penalty."""
+        archived = self._archive.values[self.data_rows : self._rows]
+        return int(np.isinf(np.append(archived, [each.value for each in self._held])).sum())
 
     @cached_property
     def history(self) -> list[Improvement]:

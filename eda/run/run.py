@@ -142,6 +142,7 @@ class Run:
 
     def _archive_of_data(self) -> Archive:
         options, archive = self.options, Archive(self.space)
+        archive.baseline = options.baseline_point
         points, values = options.data_points, self.sign * options.data_values
         feasible = options.feasible.contains(points)
         for point, value, allowed in zip(points, values.tolist(), feasible.tolist(), strict=True):

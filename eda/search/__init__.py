@@ -1,1 +1,1 @@
-"""The DEUM loop and what it shares with learners. Nothing here calls the fitness function."""
+"""The DEUM loop, its schedule and its proposers, and what a learner sees of a run."""

@@ -1,11 +1,13 @@
 """Every evaluation of a run, in order."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eda.arrays import Floats, Indices, Points
+from eda.search.penalties import Penalties
 from eda.space.space import Space
 
 
@@ -20,13 +22,18 @@ class Archive:
         self.space = Space.of(space)
         self.n = self.space.n
         self.best_row: int | None = None
-        """The first row with the highest finite value."""
-        self._packed = np.tile(self._pack(np.zeros(self.n, dtype=self.space.dtype)), (64, 1))
-        self._values = np.empty(64)
-        self._size = 0
+        """The row with the highest finite value: of equals, the nearest to the baseline."""
+        self.baseline: Points | None = None
+        self.improved_at = 0
+        """How many rows there were once the highest value was in."""
+        self.distinct = 0
+        """How many different feasible points have been evaluated."""
         self.infeasible_rows: list[int] = []
         """Given rows that break a constraint. They are usable, but never among the best."""
-        self._infeasible: set[bytes] = set()
+        self._penalties = Penalties()
+        self._packed = np.tile(self._pack(np.zeros(self.n, dtype=self.space.dtype)), (64, 1))
+        self._values = np.empty((2, 64))
+        self._size = 0
         self._rows: dict[bytes, list[int]] = {}
 
     def _pack(self, point: Points) -> Points:
@@ -40,14 +47,14 @@ class Archive:
         return self._pack(point).tobytes() in self._rows
 
     @property
-    def distinct(self) -> int:
-        """How many different feasible points have been evaluated."""
-        return len(self._rows) - len(self._infeasible)
+    def values(self) -> Floats:
+        """The value of every row, with -inf in place of a penalty."""
+        return self._values[0, : self._size]
 
     @property
-    def values(self) -> Floats:
-        """The value of every row."""
-        return self._values[: self._size]
+    def measured(self) -> Floats:
+        """The value of every row as the function returned it."""
+        return self._values[1, : self._size]
 
     def points(self, rows: int | slice | Indices = slice(None)) -> Points:
         """The points of the given rows, all by default, as a new array."""
@@ -62,23 +69,49 @@ class Archive:
         """The rows with a finite value: the only ones that a model may be fitted to."""
         return np.flatnonzero(np.isfinite(self.values))
 
+    def eligible(self) -> Indices:
+        """The usable rows that meet the declared constraints, which earlier data need not."""
+        return (
+            np.setdiff1d(self.usable(), self.infeasible_rows)
+            if self.infeasible_rows
+            else self.usable()
+        )
+
     def fittest(self, count: int) -> Indices:
-        """Truncation selection: the `count` best usable rows, best first."""
-        rows = np.setdiff1d(self.usable(), np.array(self.infeasible_rows, int), assume_unique=True)
+        """Truncation selection: the `count` best eligible rows, best first."""
+        rows = self.eligible()
         return rows[np.argsort(-self.values[rows], kind="stable")[:count]]
 
     def add(self, point: Points, value: float, *, feasible: bool = True) -> None:
         """Record one evaluation. Only the driver calls this."""
         row = self._size
-        if row == len(self._values):
+        if row == len(self._packed):
             self._packed = np.concatenate([self._packed, np.empty_like(self._packed)])
-            self._values = np.concatenate([self._values, np.empty_like(self._values)])
+            self._values = np.concatenate([self._values, np.empty_like(self._values)], axis=1)
         self._packed[row] = self._pack(point)
-        self._values[row] = value
-        self._rows.setdefault(self._packed[row].tobytes(), []).append(row)
+        rows = self._rows.setdefault(self._packed[row].tobytes(), [])
+        self.distinct += feasible and not rows
+        rows.append(row)
         self._size += 1
+        self._store(float(value))
         if not feasible:
             self.infeasible_rows.append(row)
-            self._infeasible.add(self._packed[row].tobytes())
-        elif value > (-np.inf if self.best_row is None else self._values[self.best_row]):
+        elif value > (best := -np.inf if self.best_row is None else self.measured[self.best_row]):
+            self.best_row, self.improved_at = row, self._size
+        elif value == best > -np.inf and self._is_nearer_baseline(point):
             self.best_row = row
+
+    def _store(self, value: float) -> None:
+        ceiling = self._penalties.ceiling
+        if math.isfinite(value):
+            self._penalties.note(value)
+        self._values[:, self._size - 1] = -math.inf if value <= ceiling else value, value
+        if self._penalties.ceiling != ceiling:
+            penalised = self.measured <= self._penalties.ceiling
+            self.values[:] = np.where(penalised, -np.inf, self.measured)
+
+    def _is_nearer_baseline(self, point: Points) -> bool:
+        if self.baseline is None or self.best_row is None:
+            return False
+        changes = np.count_nonzero([point, self.points(self.best_row)] != self.baseline, axis=1)
+        return bool(changes[0] < changes[1])

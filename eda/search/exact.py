@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from eda.arrays import Bits, Flags, Floats
-from eda.search.fresh import mutants, points_left, topped_up
-from eda.search.near import NearSearch
+from eda.arrays import Flags, Floats, Points
+from eda.sampling.sample import sample_optima
+from eda.search.fresh import mutants, skewed_points, topped_up
+from eda.search.moves import changed
 from eda.search.protocol import Batch, Context, Probing, Structure
 from eda.walsh.model import WalshModel
 
@@ -17,20 +18,14 @@ FEWEST_CHECKS, MOST_CHECKS = 160, 2048
 ROUNDS = 4
 """The checks are spread over this many generations, each of which anneals longer."""
 
-NEAR_EVERY = 4
-"""One check in this many is near the best point, and the others are uniformly random."""
+CHECK_CYCLE = 8
+"""Of so many checks, two are near the best point, one is of another density, the rest uniform."""
 
 LEAST_SWEEPS, SETTLED_SWEEPS, MOST_SWEEPS = 200, 1000, 200_000
 """Annealing is short until the learner settles, and grows threefold each time the model holds."""
 
 MOST_TERM_SWEEPS = 200_000_000
 """Nor do sweeps times terms pass this, which keeps a call on a large model to seconds."""
-
-MOST_IDLE, IDLE_BATCHES = 30, 2
-"""A run is stuck after so many generations in a row that each took at most so many batches."""
-
-NEAR_SEARCH = 10
-"""A search near the best point ends after this many times n evaluations without a gain."""
 
 ROUNDING = 1e-12
 """The default tolerance, as a share of the largest value that the model could take."""
@@ -42,8 +37,9 @@ def mispredicted(
     """Which values the model missed by more than rounding. A failed point is never a miss."""
     tolerance = structure.tolerance
     if tolerance is None:
-        tolerance = ROUNDING * (abs(model.constant) + sum(map(abs, model.terms.values())))
-    return np.isfinite(values) & (np.abs(values - predictions) > tolerance)
+        tolerance = sum(abs(ROUNDING * size) for size in [model.constant, *model.terms.values()])
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.isfinite(values) & ~(np.abs(values - predictions) <= tolerance)
 
 
 class ExactSearch:
@@ -53,8 +49,7 @@ class ExactSearch:
         self.context = context
         self.held = 0
         """Fresh checks that the model has passed since it last changed."""
-        self._rounds = self._highest_order = self._idle = self._spent = 0
-        self._near = NearSearch(context)
+        self._rounds = 0
 
     @property
     def converged(self) -> bool:
@@ -65,84 +60,57 @@ class ExactSearch:
         """Start the checks again, because the model has changed or failed."""
         self.held = self._rounds = 0
 
-    def generation(self, structure: Structure, model: WalshModel) -> Probing[None]:
-        """Evaluate the model's best points and, once the learner has settled, a round of checks."""
-        spent, self._spent = len(self.context.archive) - self._spent, len(self.context.archive)
-        self._idle = self._idle + 1 if spent <= IDLE_BATCHES * self.context.batch_size else 0
-        if not structure.settled:
-            self.doubt()
-        if self.context.optimising:
-            best = self._best_point(model, structure.settled)
-            (value,) = values = yield from self._values_of(best)
-            if missed := mispredicted(structure, model, values, model.predict(best)).any():
-                self.doubt()
-            if self._needs_search(structure, model, value) and (yield from self._search(model)):
-                self._rounds = 0
-                return
-            if missed:
-                return
-        if structure.settled:
-            yield from self._check(structure, model)
-
-    def _best_point(self, model: WalshModel, settled: bool) -> Bits:
-        from eda.sampling.sample import sample_optima  # loads numba
-
+    def try_best(self, structure: Structure, model: WalshModel) -> Probing[tuple[float, bool]]:
+        """Evaluate the model's best point. Returns its value, and whether that was predicted."""
         context, archive = self.context, self.context.archive
         starts = None if archive.best_row is None else archive.points(archive.best_row)[None]
         affordable = max(MOST_TERM_SWEEPS // (len(model.terms) + 1), LEAST_SWEEPS)
-        wanted = SETTLED_SWEEPS * 3**self._rounds if settled else LEAST_SWEEPS
+        wanted = SETTLED_SWEEPS * 3**self._rounds if structure.settled else LEAST_SWEEPS
+        fixed = np.isin(np.arange(context.n), structure.fixed) if len(structure.fixed) else None
         sweeps = min(wanted, MOST_SWEEPS, affordable)
-        return sample_optima(model, context.rng, starts=starts, sweeps=sweeps)
-
-    def _values_of(self, best: Bits) -> Probing[Floats]:
-        archive = self.context.archive
+        best = sample_optima(
+            model, context.rng, starts=starts, sweeps=sweeps, fixed=fixed, feasible=context.feasible
+        )
         if best[0] in archive:
-            return archive.values[archive.rows_of(best[0])[:1]]
-        return (yield Batch(best, "sampling"))
+            values = archive.values[archive.rows_of(best[0])[:1]]
+        else:
+            values = yield Batch(best, "sampling")
+        if missed := bool(mispredicted(structure, model, values, model.at(best)).any()):
+            self.doubt()
+        return float(values[0]), not missed
 
-    def _needs_search(self, structure: Structure, model: WalshModel, best_value: float) -> bool:
-        """Whether sampling and checking the model can no longer lead to a better point."""
-        order, before = max(map(len, model.terms), default=0), self._highest_order
-        self._highest_order = max(order, before)
-        too_rare_for_checks = order > before and CHECKS_PER_CELL << order > MOST_CHECKS
-        infeasible = structure.settled and not np.isfinite(best_value)
-        stuck = self._idle >= MOST_IDLE
-        return too_rare_for_checks or infeasible or stuck or self.converged
-
-    def _search(self, model: WalshModel) -> Probing[bool]:
-        """Search from the best point for as long as that gains, and say whether it did."""
-        archive, count = self.context.archive, NEAR_SEARCH * self.context.n
-        first, row = archive.best_row, None
-        while archive.best_row is not None and archive.best_row != row:
-            row = archive.best_row
-            yield from self._near.run(archive.points(row), archive.values[row], model, count)
-        return archive.best_row != first
-
-    def _check(self, structure: Structure, model: WalshModel) -> Probing[None]:
-        points = self._checks(model)
-        predictions = model.predict(points)
-        for start in range(0, len(points), self.context.batch_size):
-            step = slice(start, start + self.context.batch_size)
+    def check(self, structure: Structure, model: WalshModel) -> Probing[None]:
+        """One round of fresh points, which ends at the first that the model gets wrong."""
+        context, archive = self.context, self.context.archive
+        points, done = self._checks(model), 0
+        predictions = model.at(points)
+        while done < len(points):
+            step = slice(done, done + context.batch_size)
+            fresh = np.array([point not in archive for point in points[step]])
             values = yield Batch(points[step], "checking")
             if mispredicted(structure, model, values, predictions[step]).any():
                 self.doubt()
                 return
-            self.held += int(np.isfinite(values).sum())
+            self.held += int(np.count_nonzero(np.isfinite(values) & fresh))
+            done = step.stop
         self._rounds += 1
 
-    def _checks(self, model: WalshModel) -> Bits:
+    def _checks(self, model: WalshModel) -> Points:
         context, archive = self.context, self.context.archive
         order = max(map(len, model.terms), default=0)
         total = min(max(CHECKS_PER_CELL << order, FEWEST_CHECKS), MOST_CHECKS)
         if self.converged:  # longer rounds from here on, so that annealing stays a small cost
             total = ROUNDS * min(max(self.held, total), MOST_CHECKS)
         steps = -(-total // (ROUNDS * context.batch_size))
-        points = context.random_points(min(steps * context.batch_size, points_left(context)))
+        points = context.random_points(steps * context.batch_size)
+        points[1::CHECK_CYCLE] = skewed_points(context, len(points[1::CHECK_CYCLE]))
         if archive.best_row is not None:
-            near = points[NEAR_EVERY - 1 :: NEAR_EVERY]
+            near = points[3 :: CHECK_CYCLE // 2]
             near[:] = archive.points(archive.best_row)
             near[::2] = mutants(context, near[::2])
             edges = [edge for edge in model.terms if len(edge) > 1]
             for point in near[1::2] if edges else ():  # blocks may interact only as wholes
-                point[list(edges[context.rng.integers(len(edges))])] ^= 1
+                point[:] = changed(
+                    context, point, np.array(edges[context.rng.integers(len(edges))])
+                )
         return topped_up(context, points, len(points))

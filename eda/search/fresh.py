@@ -1,34 +1,82 @@
 """Points that have not been evaluated yet."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from eda.arrays import Bits
+from eda.arrays import Floats, Points
 from eda.search.protocol import Context
 
 
-def unseen(context: Context, candidates: Iterable[Bits]) -> Bits:
-    """The candidates that are not in the archive, each once, in their order."""
-    new = {point.tobytes(): point for point in candidates if point not in context.archive}
-    return np.array(list(new.values()), dtype=np.uint8).reshape(len(new), context.n)
+@dataclass
+class Taken:
+    """The points that are evaluated, under way, or chosen for the next batch."""
+
+    context: Context
+    chosen: dict[bytes, Points] = field(default_factory=dict)
+
+    def __contains__(self, point: Points) -> bool:  # type: ignore[override]
+        key = point.tobytes()
+        return key in self.chosen or key in self.context.pending or point in self.context.archive
+
+    def choose(self, candidates: Iterable[Points], most: float = math.inf) -> int:
+        """Add new candidates to the batch until it has `most`. Returns how many that were."""
+        before = len(self.chosen)
+        for point in candidates:
+            if len(self.chosen) < most and point not in self:
+                self.chosen[point.tobytes()] = point
+        return len(self.chosen) - before
+
+    def fill(self, count: int) -> Points:
+        """The batch, with random points up to `count`, or as many as are left."""
+        context = self.context
+        if (missing := count - len(self.chosen)) > 0:
+            self.choose(context.feasible.unseen(context.rng, missing, self))
+        return stacked(context, self.chosen.values())
 
 
-def mutants(context: Context, parents: Bits) -> Bits:
-    """A mutant of each parent, at a distance between one flip and n/2, every scale alike."""
+def stacked(context: Context, points: Iterable[Points]) -> Points:
+    """Any number of points as a matrix."""
+    return np.array(list(points), dtype=context.space.dtype).reshape(-1, context.n)
+
+
+def topped_up(context: Context, candidates: Iterable[Points], count: int) -> Points:
+    """`count` new feasible points, or all that are left: candidates, and then random ones."""
+    taken, points = Taken(context), stacked(context, candidates)
+    taken.choose(points[context.feasible.contains(points)], count)
+    return taken.fill(count)
+
+
+def redrawn(context: Context, points: Points, chances: Floats) -> Points:
+    """The points, with each variable moved to another level with the given chance."""
+    sizes = context.space.sizes
+    shifts = (
+        1 if context.space.binary else context.rng.integers(1, np.maximum(sizes, 2), points.shape)
+    )
+    moved = (points + shifts * (context.rng.random(points.shape) < chances)) % sizes
+    return np.asarray(moved, dtype=context.space.dtype)
+
+
+def mutants(context: Context, parents: Points) -> Points:
+    """A mutant of each parent, at a distance between one change and n/2, every scale alike."""
     rates = 0.5 * (2 / max(context.n, 2)) ** context.rng.random((len(parents), 1))
-    return parents ^ (context.rng.random(parents.shape) < rates)
+    return redrawn(context, parents, rates)
 
 
-def topped_up(context: Context, candidates: Iterable[Bits], count: int) -> Bits:
-    """`count` new points, or all that are left: the unseen candidates, and then random ones."""
-    count = min(count, points_left(context))
-    points = unseen(context, candidates)
-    while len(points) < count:
-        points = unseen(context, [*points, *context.random_points(count)])
-    return points[:count]
+def skewed_points(context: Context, count: int) -> Points:
+    """Random points, each of which leans to low or to high levels by a random amount.
+
+    About half of a uniform point's bits are 1, so it never shows what happens when few or most are.
+    """
+    rng, sizes = context.rng, context.space.sizes
+    levels = rng.binomial(sizes - 1, rng.beta(0.5, 0.5, (count, 1)), (count, context.n))
+    return np.asarray(levels, dtype=context.space.dtype)
 
 
-def points_left(context: Context) -> int:
-    """How many points have never been evaluated."""
-    return (1 << context.n) - context.archive.distinct
+def balanced_points(context: Context, count: int) -> Points:
+    """Random points among which each variable takes each of its levels equally often."""
+    rng, sizes = context.rng, context.space.sizes
+    strata = rng.permuted(np.tile(np.arange(count), (context.n, 1)), axis=1).T
+    return np.asarray((strata + rng.random(context.n)) * sizes // count, dtype=context.space.dtype)

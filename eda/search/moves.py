@@ -1,47 +1,77 @@
-"""Ways to step from a point to one near it. Each returns the variables to flip."""
+"""Ways to step from a point to one near it. Each returns the new point."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from eda.arrays import Bits, Flags, Floats, Indices
+from eda.arrays import Edge, Flags, Floats, Indices, Points
 from eda.search.protocol import Context
-from eda.walsh.model import WalshModel
 
-LARGEST_POOL = 64
+MAX_POOL = 64
 """The model picks a move from a pool of up to this many. Small pools keep its picks varied."""
 
 
 @dataclass
 class Position:
-    """A point, with what flipping each variable cost when that was last tried."""
+    """A point, with what changing each variable cost when that was last tried."""
 
-    point: Bits
+    point: Points
     value: float
     losses: Floats
     untried: Flags
-    """The variables that have not been flipped alone since the value last rose."""
+    """The variables that have not been changed alone since the value last rose."""
 
 
-def heavy_tailed(context: Context, least: int, most: int) -> int:
-    """A whole number that is usually the least, with probability falling as 1/k²."""
-    least = min(least, most)
-    share = context.rng.random() * (1 - least / (most + 1))
-    return int(least / (1 - share))
+@dataclass
+class Guide:
+    """What the moves may know of a model."""
+
+    edges: Sequence[Edge] = ()
+    rate: Callable[[Points], Floats] | None = None
 
 
-def cheapest_flip(context: Context, position: Position, guide: WalshModel) -> Indices:
+def changed(context: Context, point: Points, variables: Indices) -> Points:
+    """The point with other levels at these variables, or one such point for each row of them.
+
+    An ordered variable takes a step whose length is as likely on one scale as on another.
+    """
+    space, rng = context.space, context.rng
+    rows = np.atleast_2d(variables)
+    points, sizes, levels = np.tile(point, (len(rows), 1)), space.sizes[rows], point[rows]
+    if space.binary:
+        moved = levels ^ 1
+    else:
+        steps = (sizes ** rng.random(rows.shape)).astype(int) * rng.choice([-1, 1], rows.shape)
+        along = np.clip(levels + steps, 0, sizes - 1)
+        across = (levels + rng.integers(1, np.maximum(sizes, 2))) % sizes
+        moved = np.where(space.ordered[rows] & (along != levels), along, across).astype(space.dtype)
+    points[np.arange(len(rows))[:, None], rows] = moved
+    return points if variables.ndim == 2 else points[0]
+
+
+def swapped(context: Context, point: Points, count: int) -> Points:
+    """Neighbours that keep a count or a sum: a variable goes up where another goes down."""
+    if context.feasible.constrained:
+        return context.feasible.moved(context.rng, np.tile(point, (count, 1)))
+    sides = [np.flatnonzero(side) for side in (point == 0, point != 0)]
+    pool = [side[context.rng.integers(len(side), size=count)] for side in sides if len(side)]
+    return changed(context, point, np.column_stack(pool))
+
+
+def cheapest_change(context: Context, position: Position, guide: Guide) -> Points:
     """One variable: of those not yet tried, the one that cost least before."""
     untried = np.flatnonzero(position.untried)
     if not len(untried):
-        return context.rng.integers(context.n, size=1)
+        return changed(context, position.point, context.rng.integers(context.n, size=1))
     losses = position.losses[untried]
-    variable = context.rng.choice(untried[losses == losses.min()], size=1)
+    cheapest = untried[losses == losses.min()]
+    variable = cheapest[context.rng.integers(len(cheapest), size=1)]
     position.untried[variable] = False
-    return variable
+    return changed(context, position.point, variable)
 
 
-def cheap_flips(context: Context, position: Position, guide: WalshModel) -> Indices:
+def cheap_changes(context: Context, position: Position, guide: Guide) -> Points:
     """Half of the variables that cost nothing, and a few others, the cheaper the likelier.
 
     This crosses a plateau in one step, and the lowest barriers in few.
@@ -49,44 +79,40 @@ def cheap_flips(context: Context, position: Position, guide: WalshModel) -> Indi
     rng, free = context.rng, position.losses <= 0
     ranks = np.cumsum(~free[order := np.lexsort((rng.random(context.n), position.losses))])
     chances = np.where(ranks, 1 / (1 + ranks) ** rng.uniform(0.8, 2), 0.5)
-    return order[rng.random(context.n) < chances]
+    return changed(context, position.point, order[rng.random(context.n) < chances])
 
 
-def random_flips(context: Context, position: Position, guide: WalshModel) -> Indices:
-    """A few variables, whatever is known about them."""
-    return context.rng.choice(context.n, heavy_tailed(context, 2, context.n), replace=False)
+def random_changes(context: Context, position: Position, guide: Guide) -> Points:
+    """A few variables, whatever is known about them: k of them with a chance of about 1/k²."""
+    least = min(2, context.n)
+    count = int(least / (1 - context.rng.random() * (1 - least / (context.n + 1))))
+    return changed(context, position.point, context.rng.choice(context.n, count, replace=False))
 
 
-def edge_flip(context: Context, position: Position, guide: WalshModel) -> Indices:
+def edge_change(context: Context, position: Position, guide: Guide) -> Points:
     """All the variables of one learned edge."""
-    bounds, members, _ = guide.flat
-    edges = np.flatnonzero(np.diff(bounds) > 1)
-    if not len(edges):
-        return random_flips(context, position, guide)
-    edge = context.rng.choice(edges)
-    return members[bounds[edge] : bounds[edge + 1]]
+    if not guide.edges:
+        return random_changes(context, position, guide)
+    edge = guide.edges[context.rng.integers(len(guide.edges))]
+    return changed(context, position.point, np.array(edge))
 
 
-def ranked_flips(context: Context, position: Position, guide: WalshModel) -> Indices:
+def ranked_changes(context: Context, position: Position, guide: Guide) -> Points:
     """The model's choice among random moves of up to three variables."""
     shape = (_pool_size(context), context.rng.integers(1, 4))
-    return _best_of(context, position, guide, context.rng.integers(context.n, size=shape))
+    pool = changed(context, position.point, context.rng.integers(context.n, size=shape))
+    return _best_of(context, guide, pool)
 
 
-def ranked_swap(context: Context, position: Position, guide: WalshModel) -> Indices:
-    """The model's choice among swaps of a one and a zero, which respect a limit on the ones."""
-    sides = [np.flatnonzero(position.point == bit) for bit in (0, 1)]
-    size = _pool_size(context)
-    pool = [context.rng.choice(side, size) for side in sides if len(side)]
-    return _best_of(context, position, guide, np.column_stack(pool))
+def ranked_swap(context: Context, position: Position, guide: Guide) -> Points:
+    """The model's choice among swaps."""
+    return _best_of(context, guide, swapped(context, position.point, _pool_size(context)))
 
 
 def _pool_size(context: Context) -> int:
-    return int(LARGEST_POOL ** np.sqrt(context.rng.random()))
+    return int(MAX_POOL ** np.sqrt(context.rng.random()))
 
 
-def _best_of(context: Context, position: Position, guide: WalshModel, pool: Indices) -> Indices:
-    points = np.tile(position.point, (len(pool), 1))
-    points[np.arange(len(pool))[:, None], pool] ^= 1
-    ranked = np.argsort(-guide.predict(points))
-    return np.unique(pool[next((i for i in ranked if points[i] not in context.archive), 0)])
+def _best_of(context: Context, guide: Guide, pool: Points) -> Points:
+    ranked = pool[np.argsort(-guide.rate(pool))] if guide.rate else pool
+    return next((point for point in ranked if point not in context.archive), pool[0])

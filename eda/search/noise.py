@@ -2,25 +2,37 @@
 
 import numpy as np
 
-from eda.arrays import Bits, Floats, Indices
+from eda.arrays import Floats, Indices, Points
 from eda.search.archive import Archive
 from eda.search.protocol import Batch, Context, Probing
 from eda.search.report import Estimate
 
-CAUTION = 3.0
-"""The answer has the highest mean less this many standard errors, so few draws cannot win."""
+LOWER_BOUND_Z = 3.0
+"""The answer has the highest mean less this many standard errors."""
 
-HOPE = 1.0
+UPPER_BOUND_Z = 1.0
 """The challengers have the highest mean plus this many standard errors."""
 
-OWN_SPREAD = 8
-"""With this many draws a point's own spread is used, since noise may differ from point to point."""
+TRUSTED_DRAWS = 8
+"""A point with fewer draws can be neither cleaned of a wild one nor judged by its own spread."""
 
-RACE_SHARE, SHORTEST_RACE = 0.1, 4
+WILD_Z, MAD_TO_DEVIATION = 5.0, 1.4826
+"""A draw is wild if it is this many robust deviations from its point's median."""
+
+RESAMPLING_SHARE, FEWEST_RESAMPLES = 0.15, 1
 """After each generation, this share as many evaluations goes on repeats, and at least so many."""
 
-HEATS = 4
-"""A race is run in this many parts, so that challengers that were only lucky leave it early."""
+RESAMPLING_ROUNDS = 8
+"""Repeats come in this many rounds, so that challengers that were only lucky leave early."""
+
+
+def without_wild(draws: Floats) -> Floats:
+    """The draws of one point, less any that are far from the rest."""
+    distances = np.abs(draws - np.median(draws))
+    # Draws of a few distinct values, such as wins and losses, are noise and not errors.
+    limit = WILD_Z * MAD_TO_DEVIATION * np.median(distances) or np.inf
+    kept: Floats = draws[distances <= limit] if len(draws) > 2 else draws
+    return kept
 
 
 class Estimates:
@@ -31,40 +43,52 @@ class Estimates:
         self._first_rows: list[int] = []
 
     def best(self) -> Estimate | None:
-        """The point with the highest cautious estimate, once there are two values."""
-        if len(self.archive.usable()) < 2:
+        """The point with the highest cautious estimate, among those drawn often enough."""
+        if len(self.archive.eligible()) < 2:
             return None
-        rows, means, errors = self._table()
-        best = int(np.argmax(means - CAUTION * errors))
+        rows, means, errors, draws = self._table()
+        best = _leader(means, errors, draws)
         return Estimate(int(rows[best]), float(means[best]), float(errors[best]))
 
-    def race(self, context: Context, generation: int) -> Probing[None]:
+    def resample(self, context: Context, generation: int) -> Probing[None]:
         """Evaluate the leader and its challengers again, after a generation of the given size."""
-        if len(self.archive.usable()) < 2:
+        if len(self.archive.eligible()) < 2:
             return
-        count = max(int(RACE_SHARE * generation), SHORTEST_RACE)
-        size = max(-(-count // HEATS), context.batch_size, 2)
+        count = max(int(RESAMPLING_SHARE * generation), FEWEST_RESAMPLES)
+        size = max(-(-count // RESAMPLING_ROUNDS), context.batch_size)
         for _ in range(-(-count // size)):
-            yield Batch(self._contenders(size), "repeating")
+            yield Batch(self._contenders(size, context.rng), "repeating")
 
-    def _contenders(self, count: int) -> Bits:
-        rows, means, errors = self._table()
-        leader = np.argmax(means - CAUTION * errors)
-        challengers = np.argsort(-(means + HOPE * errors), kind="stable")[: max(count // 2, 1)]
-        return self.archive.points(rows[np.resize([leader, *challengers], count)])
+    def _contenders(self, count: int, rng: np.random.Generator) -> Points:
+        rows, means, errors, draws = self._table()
+        challengers = np.argsort(-(means + UPPER_BOUND_Z * errors), kind="stable")[: count // 2 + 1]
+        turns = np.resize([*challengers, _leader(means, errors, draws)], count + 1)
+        return self.archive.points(rows[np.delete(turns, 0 if rng.random() < 1 / 4 else -1)])
 
-    def _table(self) -> tuple[Indices, Floats, Floats]:
-        """For each point: one of its rows, its mean, and the standard error of that."""
-        archive, usable = self.archive, self.archive.usable()
+    def _table(self) -> tuple[Indices, Floats, Floats, Indices]:
+        """For each point: one of its rows, its mean, the standard error of that, and its draws."""
+        archive, eligible = self.archive, self.archive.eligible()
         new = archive.points(slice(len(self._first_rows), None))
         self._first_rows += [archive.rows_of(point)[0] for point in new]
         _, first, point = np.unique(
-            np.array(self._first_rows)[usable], return_index=True, return_inverse=True
+            np.array(self._first_rows)[eligible], return_index=True, return_inverse=True
         )
-        values, draws = archive.values[usable], np.bincount(point)
-        means = np.bincount(point, values) / draws
-        squares = np.bincount(point, (values - means[point]) ** 2)
-        repeats = len(values) - len(draws)
-        pooled = squares.sum() / repeats if repeats else values.var(ddof=1)
-        variances = np.where(draws >= OWN_SPREAD, squares / np.maximum(draws - 1, 1), pooled)
-        return usable[first], means, np.sqrt(variances / draws)
+        values, draws = archive.values[eligible], np.bincount(point)
+        means, variances = values[first], np.zeros(len(first))
+        grouped, ends = values[np.argsort(point, kind="stable")], draws.cumsum()
+        for index in (repeated := np.flatnonzero(draws > 1)):
+            own = without_wild(grouped[ends[index] - draws[index] : ends[index]])
+            means[index], variances[index], draws[index] = own.mean(), own.var(ddof=1), len(own)
+        usual = (
+            np.median(np.repeat(variances[repeated], draws[repeated] - 1))
+            if len(repeated)
+            else values.var(ddof=1)
+        )
+        variances = np.where(draws >= TRUSTED_DRAWS, variances, np.maximum(variances, usual))
+        return eligible[first], means, np.sqrt(variances / draws), draws
+
+
+def _leader(means: Floats, errors: Floats, draws: Indices) -> int:
+    """A point with few draws cannot lead while another has many, since it may only be lucky."""
+    enough = draws >= min(draws.max() // 2 + 1, TRUSTED_DRAWS)
+    return int(np.argmax(np.where(enough, means - LOWER_BOUND_Z * errors, -np.inf)))

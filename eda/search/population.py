@@ -1,8 +1,8 @@
-"""Sampling a model that is only approximate: DEUM's population."""
+"""DEUM as published: a population that is sampled from the fitted model."""
 
 import numpy as np
 
-from eda.search.fresh import mutants, topped_up, unseen
+from eda.search.fresh import Taken, mutants, stacked, topped_up
 from eda.search.protocol import Batch, Context, Probing
 from eda.walsh.model import WalshModel
 
@@ -31,10 +31,17 @@ def population_generation(context: Context, model: WalshModel) -> Probing[None]:
     selected = archive.points(archive.fittest(CHAINS))
     if context.optimising and len(selected):
         samples = sample_optima(
-            model, context.rng, count=len(selected), starts=selected, sweeps=SWEEPS
+            model,
+            context.rng,
+            count=len(selected),
+            starts=selected,
+            sweeps=SWEEPS,
+            feasible=context.feasible,
         )
         parents = context.rng.choice(np.concatenate([samples, selected]), size // 2)
-        points = unseen(context, [*samples, *mutants(context, parents)])[: size // 2]
+        taken, points = Taken(context), np.concatenate([samples, mutants(context, parents)])
+        taken.choose(points[context.feasible.contains(points)], size // 2)
+        points = stacked(context, taken.chosen.values())
         if len(points):
             yield Batch(points, "sampling")
         size -= len(points)

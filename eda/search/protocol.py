@@ -8,11 +8,13 @@ The run may end at any `yield`.
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
 from eda.arrays import Edge, Floats, Points
+from eda.network.fit import Network
 from eda.search.archive import Archive
 from eda.space.feasible import FeasibleSet
 from eda.space.space import Space
@@ -70,6 +72,11 @@ class Context:
         self.space = self.space or self.archive.space
         self.feasible = self.feasible or FeasibleSet(self.space)
 
+    @cached_property
+    def network(self) -> Network:
+        """The run's Bayesian fit, which a learner may grow and the loop samples."""
+        return Network(self.space, noisy=self.noisy)
+
     def random_points(self, count: int) -> Points:
         """Random feasible points, one a row."""
         return self.feasible.random_points(self.rng, count)
@@ -87,7 +94,7 @@ class Structure:
     """What a learner believes after one generation."""
 
     edges: Iterable[Edge] = ()
-    """The interactions. The loop fits them, with all single variables, by least squares."""
+    """The interactions. The loop fits them, with all single variables."""
     model: WalshModel | None = None
     """The coefficients too, from a learner that has measured them; `edges` is then not read."""
     exact: bool = False
@@ -110,6 +117,10 @@ class Learner(Protocol):
 
     A learner whose generations are long may also have a method `snapshot() -> Structure`, which
     is asked what it has so far when a run ends in the middle of one.
+
+    It may also have a generator `probe(context)`, which grows an exact model from the best point.
+    The schedule calls that in place of `learn`, after a climb, while exact growth looks
+    affordable. `probe` gives up by returning a structure that is not exact.
     """
 
     def learn(self, context: Context) -> Structure | Probing[Structure]:

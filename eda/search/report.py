@@ -1,10 +1,13 @@
 """What the search can say about itself at any moment."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from eda.arrays import Edge
+import numpy as np
+
+from eda.arrays import Edge, Floats
 from eda.search.protocol import Reason
 from eda.walsh.model import WalshModel
 
@@ -23,17 +26,23 @@ class Trust:
     """Whether every point was evaluated, so that the model is the function's full transform."""
     unfinished: bool = False
     """Whether the run ended while exact growth had signals left, so that edges may be missing."""
+    misses: int = 0
+    """How many of the run's own points an approximate model gets badly wrong."""
 
     def __str__(self) -> str:
         if self.complete:
             return "exact, since every point was evaluated"
         if self.exact:
-            return f"exact on {self.checks:,} fresh checks"
-        verdict = "not yet checked on fresh points"
+            return f"exact so far: it predicted all {self.checks:,} unseen test points"
+        verdict = "not yet tested on unseen points"
         if self.r2 is not None:
-            verdict = f"approximate, R² = {self.r2:.3f} on {self.checks:,} points"
-            verdict += " it was not fitted to"
-        return verdict + "; unfinished, so edges may be missing" * self.unfinished
+            floored = math.floor(100 * min(max(self.r2, -1e6), 0.99)) / 100  # never a false 1.00
+            verdict = f"approximate: R² = {floored:.2f} on {self.checks:,} unseen points"
+        if self.misses:
+            verdict += f"; it is far off on {self.misses:,} of the run's own points"
+        return (
+            verdict + "; learning is unfinished, so interactions may be missing" * self.unfinished
+        )
 
 
 class Estimate(NamedTuple):
@@ -53,3 +62,5 @@ class Report:
     reasons: Mapping[Edge, Reason] = field(default_factory=dict)
     estimate: Estimate | None = None
     hints: tuple[str, ...] = ()
+    forecasts: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    """The points behind `trust`, as rows of a value and its prediction."""

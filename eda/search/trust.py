@@ -5,7 +5,6 @@ from collections import deque
 import numpy as np
 
 from eda.arrays import Floats
-from eda.search.report import Trust
 
 WINDOW = 1000
 """R² is taken over this many recent predictions, so that early models are forgotten."""
@@ -19,7 +18,8 @@ def r_squared(values: Floats, predictions: Floats) -> float | None:
     if len(values) < FEWEST or values.min() == values.max():
         return None
     scale = np.abs(values).max()  # squares of very large values would overflow
-    return float(1 - np.mean(((values - predictions) / scale) ** 2) / np.var(values / scale))
+    with np.errstate(over="ignore"):
+        return float(1 - np.mean(((values - predictions) / scale) ** 2) / np.var(values / scale))
 
 
 class Forecasts:
@@ -32,7 +32,6 @@ class Forecasts:
         """Note what was predicted and what came out."""
         self._pairs.extend(zip(values.tolist(), predictions.tolist(), strict=True))
 
-    def trust(self) -> Trust:
-        """The verdict on an approximate model."""
-        values, predictions = np.array(self._pairs).reshape(-1, 2).T
-        return Trust(checks=len(values), r2=r_squared(values, predictions))
+    def pairs(self) -> Floats:
+        """A row for each: the value, and its prediction."""
+        return np.array(self._pairs).reshape(-1, 2)

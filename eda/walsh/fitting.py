@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 
-from eda.arrays import Bits, Edge, Floats
+from eda.arrays import Bits, Edge, Floats, Points
+from eda.space.space import Space
+from eda.walsh.basis import Basis, Columns
 from eda.walsh.model import WalshModel
 from eda.walsh.transform import table_terms
 
@@ -42,42 +44,53 @@ def with_singles(n: int, edges: Iterable[Edge]) -> list[Edge]:
 
 
 def fit_model(
-    points: Bits, values: Floats, edges: Sequence[Edge], *, logarithm: bool = False
+    points: Points,
+    values: Floats,
+    edges: Sequence[Edge],
+    space: Space | None = None,
+    *,
+    logarithm: bool = False,
 ) -> WalshModel:
     """The model on these edges with the least squared error on the points.
 
     With `logarithm` it models ln f, the negated energy of published DEUM. That needs f > 0, and
     it makes a sum of small parts dense, but a product of small parts sparse.
     """
-    n = points.shape[1]
-    if len(edges) > MAX_TERMS:
-        raise ValueError(f"least squares can fit {MAX_TERMS:,} terms, not {len(edges):,}")
+    basis = Basis(space or Space.of(points.shape[1]))
+    if (count := sum(map(basis.count, edges))) > MAX_TERMS:
+        raise ValueError(f"least squares can fit {MAX_TERMS:,} terms, not {count:,}")
     if not len(values):
-        return WalshModel(n)
+        return WalshModel(basis.space)
     if logarithm:
         if values.min() <= 0:
             raise ValueError(f"the logarithm needs values above 0, and one is {values.min():g}")
         values = np.log(values)
-    centre = float(values.mean())
-    solution = _solve(walsh_columns(points, [(), *edges]), values - centre)
-    floor = NEGLIGIBLE * np.abs(values).max()
-    terms = {e: float(c) for e, c in zip(edges, solution[1:], strict=True) if abs(c) > floor}
-    return WalshModel(n, terms=terms, constant=centre + float(solution[0]))
+    terms = [(), *(term for edge in edges for term in basis.terms_of(edge))]
+    spins = basis.spins(points)
+    # Sums of ±1 are exact in float32, and twice as quick.
+    columns = Columns(terms)(spins.astype(np.float32) if basis.space.binary else spins)
+    unit = np.ldexp(1.0, np.frexp(np.abs(values).max())[1] - 1)  # so that no sum overflows
+    centre = (values / unit).mean()
+    solution = _solve(columns, values / unit - centre)
+    solution[np.abs(solution) <= NEGLIGIBLE] = 0
+    solution[0] += centre
+    return basis.model(terms, unit * solution)
 
 
-def fit_complete(points: Bits, values: Floats) -> WalshModel:
-    """The exact model from all 2^n points, in any order: least squares is then the transform."""
-    n = points.shape[1]
-    table = np.empty(1 << n)
-    table[points @ (1 << np.arange(n))] = values
-    floor = NEGLIGIBLE * np.abs(values).max()
-    return WalshModel(n, {e: c for e, c in table_terms(range(n), table).items() if abs(c) > floor})
+def fit_complete(points: Points, values: Floats, space: Space) -> WalshModel:
+    """The exact model from all points, in any order: least squares is then the transform."""
+    if not space.binary:
+        table = np.empty(space.sizes)
+        table[tuple(points.T)] = values
+        return WalshModel(space, tables={tuple(range(space.n)): table})
+    table = np.empty(space.size)
+    table[points @ (1 << np.arange(space.n))] = values
+    floor, terms = NEGLIGIBLE * np.abs(values).max(), table_terms(range(space.n), table)
+    return WalshModel(space, {edge: c for edge, c in terms.items() if abs(c) > floor})
 
 
-def _solve(columns: NDArray[np.int8], values: Floats) -> Floats:
-    single = columns.astype(np.float32)  # sums of ±1 are exact in float32, and twice as quick
-    gram = (single @ single.T).astype(np.float64)
-    del single
+def _solve(columns: Floats, values: Floats) -> Floats:
+    gram = (columns @ columns.T).astype(np.float64)
     gram[np.diag_indices_from(gram)] += RIDGE * len(values)
     factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
     solution = np.zeros(len(columns))

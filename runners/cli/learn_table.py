@@ -15,7 +15,7 @@ from runners.cli import options, output
 from runners.cli.view import View
 
 if TYPE_CHECKING:
-    from eda.learners.statistical.table import TableModel
+    from eda.table_model import TableModel
 
 SEARCH_OPTIONS = {"seed", "progress"}
 """The options of a search that a table accepts too."""

@@ -6,15 +6,13 @@ import pytest
 
 import eda
 import problems
-from eda.learners.statistical import StatisticalGrowth
 
 TRAP = problems.load("trap:n=24,k=4,shuffle,mask")
 TRUE_EDGES = {edge for edge in TRAP.true_model().terms if len(edge) > 1}
 
 
 def maximize(function, n, *, seed=0, **options):
-    learner = StatisticalGrowth()
-    return eda.maximize(function, n, learner=learner, seed=seed, progress=False, **options)
+    return eda.maximize(function, n, seed=seed, progress=False, **options)
 
 
 def edges(result):

@@ -1,0 +1,177 @@
+"""The prior on the Walsh coefficients, and its choice by marginal likelihood.
+
+Every coefficient has a variance that falls with its order, var(α_K) = s² Π_{i in K} t_i. Summed
+over all terms that is the heat kernel (Kondor and Lafferty, 2002),
+
+    k(x, y) = dense · exp(-Σ_i rate_i · distance_i(x_i, y_i)),    t_i = tanh(rate_i / 2).
+
+Single variables and the edges of the hypergraph have further variances of their own.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+
+from eda.arrays import Floats, Points
+from eda.space.space import Space
+
+USUAL = np.log([0.5, 0.5, 1.0, 0.01, 2.0])
+SPREADS = np.array([2.0, 2.0, 2.0, 4.0, 1.0])
+"""Log-normal beliefs about the dense, single, edge and noise variances and the sum of the rates."""
+
+LOWEST, HIGHEST = np.log([1e-6, 1e-6, 1e-6, 1e-6, 0.05]), np.log([30.0, 30.0, 30.0, 3.0, 60.0])
+"""Bounds on the same five, for values of variance 1. They keep the covariance invertible."""
+
+RELEVANCE_SPREAD = 0.7
+"""The deviation of a variable's log weight from the shared one."""
+
+STEPS = 6
+"""Steps of L-BFGS in a fit that goes on from the last, and so need not converge."""
+
+SPARSE_LEVELS = 16
+"""With more levels a variable than this, a sparse product is quicker than a dense one."""
+
+
+class Distances:
+    """The distance from each level of each variable to that of some fixed points."""
+
+    def __init__(self, space: Space, points: Points) -> None:
+        self._space = space
+        self._owners = np.repeat(np.arange(space.n), space.sizes)
+        levels = np.arange(len(self._owners)) - space.offsets[self._owners]
+        self.table: Floats = (levels[:, None] != points.T[self._owners]).astype(np.float64)
+        for i in np.flatnonzero(space.ordered).tolist():
+            self.table[space.offsets[i] : space.offsets[i + 1]] = space.distances(i)[
+                :, points[:, i]
+            ]
+
+    def indicators(self, points: Points) -> Floats:
+        """A row for each point, with a 1 in the column of each of its levels."""
+        shape, columns = (len(points), len(self._owners)), points + self._space.offsets[:-1]
+        if shape[1] > SPARSE_LEVELS * self._space.n:
+            bounds = np.arange(0, columns.size + 1, self._space.n)
+            rows: Floats = sparse.csr_array((np.ones(columns.size), columns.ravel(), bounds), shape)
+            return rows
+        rows = np.zeros(shape)
+        rows[np.arange(len(rows))[:, None], columns] = 1
+        return rows
+
+    def correlations(self, indicators: Floats, rates: Floats) -> Floats:
+        """The heat kernel between some points, in rows, and the fixed ones."""
+        exponents: Floats = (indicators * -rates[self._owners]) @ self.table
+        return np.exp(exponents, out=exponents)
+
+    def totals(self, indicators: Floats, weights: Floats) -> Floats:
+        """For each variable, the weighted sum of its distances between all pairs of points."""
+        by_level = np.einsum("lp,lp->l", indicators.T @ weights, self.table)
+        return np.bincount(self._owners, by_level).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Variances, for values whose own variance is 1."""
+
+    logs: Floats
+    """The five of `USUAL`, and then each variable's log weight."""
+
+    @classmethod
+    def usual(cls, n: int) -> "Prior":
+        """The prior before any data."""
+        return cls(np.concatenate([USUAL, np.zeros(n)]))
+
+    @property
+    def weights(self) -> Floats:
+        """How much each variable matters. They sum to about 1."""
+        weights: Floats = np.exp(self.logs[len(USUAL) :]) / (len(self.logs) - len(USUAL))
+        return weights
+
+    @property
+    def dense(self) -> float:
+        """The variance of all the terms that have none of their own, together."""
+        return float(np.exp(self.logs[0]))
+
+    @property
+    def singles(self) -> Floats:
+        """The variance of each variable's own term."""
+        return float(np.exp(self.logs[1])) * self.weights
+
+    @property
+    def edges(self) -> float:
+        """The factor on the variances of the edges."""
+        return float(np.exp(self.logs[2]))
+
+    @property
+    def noise(self) -> float:
+        """The variance of what no term explains."""
+        return float(np.exp(self.logs[3]))
+
+    @property
+    def rates(self) -> Floats:
+        """How fast the correlation of two values falls with each variable's distance."""
+        return float(np.exp(self.logs[4])) * self.weights
+
+
+def inverse_factor(covariance: Floats) -> Floats:
+    """The lower triangular R with R · covariance · Rᵀ = I."""
+    factor, failed = lapack.dpotrf(covariance, lower=1, clean=1)
+    if failed:
+        raise np.linalg.LinAlgError("the covariance is not positive definite")
+    inverse: Floats = lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
+    return inverse
+
+
+def tuned(
+    prior: Prior,
+    space: Space,
+    points: Points,
+    values: Floats,
+    spins: Floats,
+    owners: Floats,
+    edges: Floats,
+    *,
+    restart: bool,
+) -> Prior:
+    """A prior under which the values are likelier.
+
+    `spins` and `edges` have a row for each single term and each edge, the latter times its
+    prior deviation. `owners` gives each single term's variable. With `restart` the values are
+    unlike the last ones, so the search is longer, and may begin at the usual prior.
+    """
+    distances = Distances(space, points)
+    indicators, edge_kernel = distances.indicators(points), edges.T @ edges
+    centres = Prior.usual(space.n).logs
+    spreads = np.concatenate([SPREADS, np.full(space.n, RELEVANCE_SPREAD)])
+
+    def cost(logs: Floats) -> tuple[float, Floats]:
+        trial = Prior(logs)
+        dense = trial.dense * distances.correlations(indicators, trial.rates)
+        singles = spins * np.sqrt(trial.singles[owners])[:, None]
+        covariance = dense + singles.T @ singles + trial.edges * edge_kernel + 1
+        covariance.flat[:: len(values) + 1] += trial.noise
+        root = inverse_factor(covariance)
+        precision = root.T @ root
+        duals = precision @ values
+        slope = (precision - np.outer(duals, duals)) / 2  # of the cost, in the covariance
+        dense *= slope
+        by_rate = -trial.rates * distances.totals(indicators, dense)
+        by_single = np.bincount(owners, np.einsum("sp,sp->s", singles @ slope, singles), space.n)
+        shared = [
+            dense.sum(),
+            by_single.sum(),
+            trial.edges * np.vdot(slope, edge_kernel),
+            trial.noise * np.trace(slope),
+            by_rate.sum(),
+        ]
+        surprise = (logs - centres) / spreads
+        total = (values @ duals + surprise @ surprise) / 2 - np.log(root.diagonal()).sum()
+        return float(total), np.concatenate([shared, by_rate + by_single]) + surprise / spreads
+
+    reach = 6 * RELEVANCE_SPREAD
+    bounds = [*zip(LOWEST, HIGHEST, strict=True), *[(-reach, reach)] * space.n]
+    options = {"maxfun": STEPS * (1 + 2 * restart), "ftol": 1e-4}
+    start = min(prior.logs, centres, key=lambda logs: cost(logs)[0]) if restart else prior.logs
+    best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return Prior(best.x)

@@ -1,0 +1,142 @@
+"""The terms that have variances of their own, fitted to every row.
+
+The dense part of the network acts here as correlated noise. Its covariance is kept within blocks
+of consecutive rows and ignored between them, so that the cost is linear in the rows.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eda.arrays import Floats, Points
+from eda.network.prior import Distances, Prior, inverse_factor
+from eda.walsh.basis import Basis, Columns, Term
+
+LEAST_NOISE = 1e-3
+"""The residuals of an exact fit are rounding, and are not scaled up past this to look for more."""
+
+ALIASED = 0.002
+"""A new term must have this share of its variance outside the span of the others."""
+
+
+class Regression:
+    """Bayesian least squares on a changing list of terms: the constant, the singles, the edges."""
+
+    def __init__(
+        self,
+        basis: Basis,
+        prior: Prior,
+        points: Points,
+        terms: Sequence[Term],
+        variances: Floats,
+        block: int,
+    ) -> None:
+        self.spins = basis.spins(points)
+        self.terms = list(terms)
+        self._variances = variances
+        self._roots = []
+        for part in np.array_split(points, -(-len(points) // block)):
+            distances = Distances(basis.space, part)
+            dense = prior.dense * distances.correlations(distances.indicators(part), prior.rates)
+            self._roots.append(inverse_factor(dense + prior.noise * np.eye(len(part))))
+        self._bounds = np.cumsum([len(root) for root in self._roots])[:-1]
+        self._columns = self._columns_of(self.terms)
+        self._gram = self._columns @ self._columns.T
+        self._noise = 1.0
+        self._factorise()
+
+    def misfit(self, values: Floats) -> float:
+        """Minus the log likelihood of the values, up to a constant, at their best variance."""
+        white = self._whitened(values)
+        explained = self._root @ (self._columns @ white)
+        floor = np.finfo(np.float64).eps * (white @ white) + np.finfo(np.float64).tiny
+        return float(len(values) / 2 * np.log(max(white @ white - explained @ explained, floor)))
+
+    def solve(self, values: Floats) -> None:
+        """Fit these values, now and after each change of the terms."""
+        self._white = self._whitened(values)
+        self._solve()
+
+    def left_out_residuals(self) -> Floats:
+        """How far each value is from what its neighbours and the terms predict."""
+        residuals: Floats = self.duals / np.concatenate([(r**2).sum(axis=0) for r in self._roots])
+        return residuals
+
+    def errors(self) -> Floats:
+        """The posterior deviation of each coefficient."""
+        errors: Floats = self._noise * np.sqrt(np.einsum("ij,ij->j", self._root, self._root))
+        return errors
+
+    def z_scores(self, candidates: Sequence[Term]) -> Floats:
+        """The coefficient that each candidate would have alone, in units of its error."""
+        columns = self._columns_of(candidates)
+        known = self._root @ (self._columns @ columns.T)
+        squares = (columns**2).sum(axis=1)
+        novel = np.maximum(squares - (known**2).sum(axis=0), ALIASED * squares) + 1e-300
+        scores: Floats = columns @ self._residual / (self._noise * np.sqrt(novel))
+        return scores
+
+    def keep(self, kept: Sequence[int]) -> None:
+        """Drop all terms but those at the given positions."""
+        self.terms = [self.terms[index] for index in kept]
+        self._columns, self._variances = self._columns[kept], self._variances[kept]
+        self._gram = self._gram[np.ix_(kept, kept)]
+        self._factorise()
+        self._solve()
+
+    def admit(self, candidates: Sequence[Term], thresholds: Floats) -> list[Term]:
+        """Add, in turn, each candidate that is still significant given those before it."""
+        columns = self._columns_of(candidates)
+        across, among = self._columns @ columns.T, columns @ columns.T
+        known, moments = self._root @ across, columns @ self._residual
+        novel = among - known.T @ known
+        least = ALIASED * among.diagonal()
+        chosen = _forward_selection(novel, moments / self._noise, thresholds, least)
+        if chosen:
+            across, among = across[:, chosen], among[np.ix_(chosen, chosen)]
+            # Under this variance the new coefficient is likeliest (Tipping and Faul, 2003).
+            variances = ((moments**2 + self._noise**2 * least)[chosen]) / novel[chosen, chosen] ** 2
+            self.terms += [candidates[index] for index in chosen]
+            self._columns = np.concatenate([self._columns, columns[chosen]])
+            self._variances = np.concatenate([self._variances, variances])
+            self._gram = np.block([[self._gram, across], [across.T, among]])
+            self._factorise()
+            self._solve()
+        return [candidates[index] for index in chosen]
+
+    def _columns_of(self, terms: Sequence[Term]) -> Floats:
+        return self._whitened(Columns(terms)(self.spins))
+
+    def _whitened(self, rows: Floats) -> Floats:
+        parts = zip(np.split(rows, self._bounds, axis=-1), self._roots, strict=True)
+        return np.concatenate([part @ root.T for part, root in parts], axis=-1)
+
+    def _factorise(self) -> None:
+        ridges = self._noise**2 / self._variances + 1e-11 * self._gram.diagonal().max()
+        self._root = inverse_factor(self._gram + np.diag(ridges))
+        self._fitted = len(ridges) - ridges @ np.einsum("ij,ij->j", self._root, self._root)
+
+    def _solve(self) -> None:
+        self.coefficients: Floats = self._root.T @ (self._root @ (self._columns @ self._white))
+        self._residual = self._white - self.coefficients @ self._columns
+        freedom = max(len(self._white) - self._fitted, 1)
+        self._noise = max(float(np.sqrt(self._residual @ self._residual / freedom)), LEAST_NOISE)
+        parts = zip(np.split(self._residual, self._bounds), self._roots, strict=True)
+        self.duals: Floats = np.concatenate([part @ root for part, root in parts])
+        """The a_j of each row: any other term's coefficient is its variance times Σ a_j W(x_j)."""
+
+
+def _forward_selection(
+    gram: Floats, moments: Floats, thresholds: Floats, least: Floats
+) -> list[int]:
+    """Gram-Schmidt on the candidates, skipping those that earlier ones have made redundant."""
+    chosen: list[int] = []
+    directions = np.zeros_like(gram)
+    for index, threshold in enumerate(thresholds):
+        earlier = directions[: len(chosen)]
+        overlap = gram[index] - earlier[:, index] @ earlier
+        if overlap[index] > least[index] and moments[index] ** 2 >= threshold**2 * overlap[index]:
+            directions[len(chosen)] = overlap / np.sqrt(overlap[index])
+            moments = moments - overlap * moments[index] / overlap[index]
+            chosen.append(index)
+    return chosen

@@ -1,0 +1,32 @@
+"""Telling a penalty, such as -1e20 for "not allowed", from a value that was measured."""
+
+import numpy as np
+
+LEAST_PENALTY, LEAST_RATIO = 999_999.0, 1e4
+"""A penalty is at least this large, and this many times larger than every other value."""
+
+ABSORBING_RATIO = 1e13
+"""A number this many times larger than another leaves under three of its digits in their sum."""
+
+
+class Penalties:
+    """Watches the values for huge negative ones that say nothing but "avoid this point".
+
+    They say nothing else if they are all the same, or if they have swallowed the rest of the value.
+    """
+
+    def __init__(self) -> None:
+        self.ceiling = -np.inf
+        """Values up to this one are penalties."""
+        self._huge = self._others = (np.inf, -np.inf)  # the least and the greatest
+
+    def note(self, value: float) -> None:
+        """Take in a finite value."""
+        if value <= -LEAST_PENALTY:
+            self._huge = (min(self._huge[0], value), max(self._huge[1], value))
+        else:
+            self._others = (min(self._others[0], value), max(self._others[1], value))
+        (lowest, mildest), (least, greatest) = self._huge, self._others
+        ratio = LEAST_RATIO if lowest == mildest else ABSORBING_RATIO
+        apart = least < greatest and -mildest / ratio >= max(-least, greatest)
+        self.ceiling = mildest if apart else -np.inf

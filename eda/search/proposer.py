@@ -1,0 +1,181 @@
+"""The rivals for each evaluation of the search: the network's choice, and the local moves."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from eda.arrays import Edge, Indices, Points
+from eda.network.posterior import Posterior
+from eda.sampling.sample import sample_optima
+from eda.search import moves
+from eda.search.failures import log_chance_of_value
+from eda.search.fitter import Fitter
+from eda.search.fresh import Taken, balanced_points, skewed_points, stacked
+from eda.search.guided import Guided
+from eda.search.local import LocalSearch, Move
+from eda.search.moves import Guide, Position
+from eda.search.protocol import Batch, Context
+
+MOVES: dict[Move, float] = {
+    moves.cheapest_change: 4,
+    moves.cheap_changes: 3,
+    moves.random_changes: 1,
+    moves.edge_change: 0.5,
+    moves.ranked_changes: 1,
+    moves.ranked_swap: 1,
+}
+"""Each kind of local move, with its weight among them while none is gaining."""
+
+NETWORK = len(MOVES)
+"""The network's place among the rivals, after the moves."""
+
+NETWORK_ODDS, EVEN_AT = 30.0, 500
+"""The network starts with these odds against all moves, which are even by so many rows."""
+
+MEMORY = 4
+"""A rival's record fades over this many times n steps."""
+
+PRIOR_GAINS, PRIOR_STEPS = 0.5, 20
+"""A rival without a record is taken to have gained this often in so many steps."""
+
+FIRST_POINTS = 5
+"""So many balanced points come before the first fit."""
+
+ROWS_PER_SPARE_CHOICE = 150
+"""For each so many rows of a run the network chooses one more point ahead, to save time."""
+
+TRIES = 8
+"""A move to a known or forbidden point is free, and is drawn again up to this often."""
+
+SWEEPS = 200
+"""An approximate model does not deserve long annealing."""
+
+
+class Proposer:
+    """Gives each evaluation to a rival that is drawn in proportion to its recent rate of gains."""
+
+    GUIDED: ClassVar[bool] = True
+    """False leaves only the local moves, unranked, to measure what the network is worth."""
+
+    def __init__(self, context: Context, fitter: Fitter) -> None:
+        self._context, self._fitter = context, fitter
+        self._local, self._guided = LocalSearch(context), Guided(context)
+        self._gains, self._tries = np.zeros(NETWORK + 1), np.zeros(NETWORK + 1)
+        self._sent: dict[bytes, tuple[int, Position | None]] = {}
+        self._read, self._best = 0, -np.inf
+        self._ahead: list[Points] = []
+        self._sampled: Posterior | None = None
+        self._edges: list[Edge] = []
+        self._far: list[Points] = []
+
+    def propose(self, count: int, exact: Guide | None = None) -> Batch:
+        """So many new points, or all that are left. An `exact` model takes the network's place."""
+        context, archive, taken = self._context, self._context.archive, Taken(self._context)
+        self._take_in()
+        phases: list[str] = []
+        if len(archive) < FIRST_POINTS or archive.best_row is None or self._fitter.all_alike:
+            phases += ["starting"] * self._start(taken, count)
+        else:
+            posterior = self._fitter.network() if self.GUIDED and not exact else None
+            if posterior and posterior is not self._sampled:
+                self._adopt(posterior)
+            rivals = self._draw(count, guided=posterior is not None)
+            if posterior and self._far:
+                rivals[0] = NETWORK
+            if posterior and (wanted := int(np.count_nonzero(rivals == NETWORK))):
+                phases += ["sampling"] * self._sample(posterior, taken, wanted)
+            guide = exact or Guide()
+            if posterior:
+                guide = Guide(self._edges, lambda points: posterior.means(points)[0])
+            phases += [
+                "searching" for kind in rivals[rivals != NETWORK] if self._move(kind, guide, taken)
+            ]
+        points = taken.fill(count)
+        if context.noisy and len(points) < count:  # a small space, in which repeats still tell
+            points = np.concatenate([points, context.random_points(count - len(points))])
+        return Batch(points, phases + ["surveying"] * (len(points) - len(phases)), partial=True)
+
+    def _start(self, taken: Taken, count: int) -> int:
+        """Balanced points, and after those points of other densities, until values differ."""
+        context, seen = self._context, len(self._context.archive) + len(self._context.pending)
+        if len(context.archive) >= FIRST_POINTS:
+            points = skewed_points(context, count)
+        else:
+            if len(self._ahead) < count:
+                self._ahead = list(balanced_points(context, max(count, FIRST_POINTS - seen)))
+            points, self._ahead = stacked(context, self._ahead[:count]), self._ahead[count:]
+        return taken.choose(points[context.feasible.contains(points)])
+
+    def _draw(self, count: int, *, guided: bool) -> Indices:
+        context, shares = self._context, np.array([*MOVES.values(), 0.0])
+        if context.feasible.constrained:  # most other moves would break a constraint
+            shares[list(MOVES).index(moves.ranked_swap)] = shares.sum()
+        if guided and (context.noisy or context.feasible.candidates is not None):
+            return np.full(count, NETWORK)  # single draws would mislead a walk
+        if guided:
+            age = len(context.archive) / EVEN_AT
+            shares[NETWORK] = shares.sum() / (1 / NETWORK_ODDS + age**2)
+        rates = (shares * (self._gains + PRIOR_GAINS) / (self._tries + PRIOR_STEPS)).cumsum()
+        return rates.searchsorted(context.rng.random(count) * rates[-1])
+
+    def _adopt(self, posterior: Posterior) -> None:
+        """Take up a new fit. The optimum of its hypergraph may be far from every known point."""
+        context, archive = self._context, self._context.archive
+        self._sampled, self._edges, self._ahead = posterior, context.network.edges, []
+        self._log_chance = log_chance_of_value(context)
+        if self._fitter.given or self._edges:
+            model, starts = (
+                self._fitter.given or posterior.model(dense=False),
+                archive.points(archive.fittest(1)),
+            )
+            self._guided.starts = sample_optima(
+                model, context.rng, starts=starts, sweeps=SWEEPS, feasible=context.feasible
+            )
+            self._far = list(self._guided.starts)
+
+    def _sample(self, posterior: Posterior, taken: Taken, count: int) -> int:
+        context, archive = self._context, self._context.archive
+        self._ahead, self._far = self._far + self._ahead, []
+        ahead, self._ahead = self._ahead[:count], self._ahead[count:]
+        if missing := count - taken.choose(ahead):
+            spare = min(
+                max(len(archive), context.budget or 0) // ROWS_PER_SPARE_CHOICE, len(archive) // 20
+            )
+            self._fitter.update()
+            choices = self._guided.choose(posterior, self._log_chance, taken, missing + spare)
+            taken.choose(choices[:missing])
+            self._ahead = choices[missing:]
+        self._sent.update(dict.fromkeys(taken.chosen, (NETWORK, None)))
+        return len(taken.chosen)
+
+    def _move(self, kind: int, guide: Guide, taken: Taken) -> bool:
+        context, archive = self._context, self._context.archive
+        for _ in range(TRIES):
+            point, position = self._local.step(list(MOVES)[kind], guide)
+            if not context.feasible.contains(point)[0]:
+                continue
+            if taken.choose([point]):
+                self._sent[point.tobytes()] = (kind, position)
+                return True
+            if rows := archive.rows_of(point):
+                self._local.tell(position, point, archive.values[rows[-1]])
+            kind = int(self._draw(1, guided=False)[0])
+        return False
+
+    def _take_in(self) -> None:
+        """Credit the rivals with the values that have come since the last call."""
+        archive, rows = self._context.archive, slice(self._read, None)
+        for point, value in zip(archive.points(rows), archive.values[rows], strict=True):
+            gained, self._best = value > self._best, max(self._best, value)
+            if sent := self._sent.pop(point.tobytes(), None):
+                kind, position = sent
+                if position:
+                    gained = self._local.tell(position, point, value)
+                fading = np.exp(-1 / (MEMORY * self._context.n))
+                self._gains *= fading
+                self._tries *= fading
+                self._gains[kind] += gained
+                self._tries[kind] += 1
+            if gained and len(archive) > FIRST_POINTS:
+                self._ahead = []  # they were chosen to beat a lower value
+        self._read = len(archive)

@@ -1,0 +1,112 @@
+"""Walsh functions on any levels: what W_i is for a variable that is not a bit.
+
+A variable has one or more contrasts, which are functions of its level with mean 0. A bit's only
+contrast is W_i. A term is a product of contrasts of different variables, so on bits a term is
+its edge.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, reduce
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from eda.arrays import Edge, Floats, Points
+from eda.space.space import Space
+from eda.walsh.dense import Dense
+from eda.walsh.model import WalshModel
+
+Term = tuple[int, ...]
+"""A sorted tuple of contrasts."""
+
+MAX_COSINES = 12
+"""An ordered variable with more levels is described by its smoothest contrasts alone."""
+
+
+@cache
+def contrasts(size: int, ordered: bool) -> Floats:
+    """A row for each level and a column for each contrast. A row's squares average 1 in sum."""
+    if size <= 2:
+        return np.array([[-1.0], [1.0]]) if size == 2 else np.zeros((1, 0))
+    if ordered:
+        frequencies = np.arange(1, min(size, MAX_COSINES + 1))
+        table = np.cos(np.pi * np.outer(np.arange(size) + 0.5, frequencies) / size) / frequencies
+    else:
+        table = np.eye(size) - 1 / size
+    scaled: Floats = table / np.sqrt((table**2).sum() / size)
+    return scaled
+
+
+class Basis:
+    """The contrasts of a space, numbered through all its variables."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        kinds = zip(space.sizes.tolist(), space.ordered.tolist(), strict=True)
+        self._tables = [contrasts(*kind) for kind in kinds]
+        counts = [table.shape[1] for table in self._tables]
+        self._starts: list[int] = np.cumsum([0, *counts]).tolist()
+        self.owners = np.repeat(np.arange(space.n), counts)
+        """The variable of each contrast."""
+        self.singles: list[Term] = [(contrast,) for contrast in range(len(self.owners))]
+
+    def spins(self, points: Points) -> Floats:
+        """A row for each contrast, with its value at each point."""
+        if self.space.binary:
+            return 2.0 * np.ascontiguousarray(points.T) - 1.0
+        return np.vstack([table.T[:, x] for table, x in zip(self._tables, points.T, strict=True)])
+
+    def edge_of(self, term: Term) -> Edge:
+        """The variables of a term."""
+        return tuple(self.owners[list(term)].tolist())
+
+    def terms_of(self, edge: Edge) -> Iterable[Term]:
+        """All the terms on an edge."""
+        return product(*(range(self._starts[i], self._starts[i + 1]) for i in edge))
+
+    def count(self, edge: Edge) -> int:
+        """How many terms an edge has."""
+        return prod(self._starts[i + 1] - self._starts[i] for i in edge)
+
+    def model(
+        self, terms: Sequence[Term], coefficients: Floats, dense: Dense | None = None
+    ) -> WalshModel:
+        """The model with these coefficients. The empty term is the constant."""
+        plain: dict[Edge, float] = {}
+        tables: dict[Edge, Floats] = {}
+        for term, coefficient in zip(terms, coefficients.tolist(), strict=True):
+            if not coefficient:
+                continue
+            edge = self.edge_of(term)
+            if all(len(self._tables[i]) == 2 for i in edge):
+                plain[edge] = coefficient
+                continue
+            pairs = zip(edge, term, strict=True)
+            axes = [self._tables[i][:, contrast - self._starts[i]] for i, contrast in pairs]
+            tables[edge] = tables.get(edge, 0.0) + coefficient * reduce(np.multiply.outer, axes)
+        constant = plain.pop((), 0.0)
+        return WalshModel(self.space, plain, constant, tables=tables, dense=dense)
+
+
+class Columns:
+    """Works out a fixed list of terms at any points, a whole order at a time."""
+
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self._count = len(terms)
+        orders = np.array([len(term) for term in terms])
+        self._groups = [
+            (rows, np.array([terms[row] for row in rows]))
+            for order in np.unique(orders[orders > 0])
+            for rows in [np.flatnonzero(orders == order)]
+        ]
+
+    def __call__(self, spins: Floats) -> Floats:
+        """A row for each term, with its value at each point."""
+        columns = np.ones((self._count, spins.shape[1]), dtype=spins.dtype)
+        for rows, members in self._groups:
+            values = spins[members[:, 0]]
+            for contrast in members.T[1:]:
+                values *= spins[contrast]
+            columns[rows] = values
+        return columns
