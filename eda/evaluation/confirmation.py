@@ -18,16 +18,17 @@ MARGIN = 3.0
 
 def until_confirmed(search: Probing[None], archive: Archive, target: float) -> Probing[Estimate]:
     """Pass a search's requests on, until repeats show that some point reaches the target."""
-    asked = next(search)
+    asked, first = next(search), 0
     while True:
         values = yield asked
-        points = np.asarray(
-            asked.points if isinstance(asked, Batch) else asked, archive.space.dtype
-        )
-        if (values >= target).any():
-            estimate = yield from _confirm(points[np.nanargmax(values)], archive, target)
-            if estimate is not None:
+        # From the archive, because the reply lacks the points that were told or filled a batch.
+        rows = first + np.flatnonzero(archive.values[first:] >= target)
+        rows = rows[~np.isin(rows, archive.infeasible_rows)]
+        if len(rows):
+            best = archive.points(int(rows[np.argmax(archive.values[rows])]))
+            if (estimate := (yield from _confirm(best, archive, target))) is not None:
                 return estimate
+        first = len(archive)
         asked = search.send(values)
 
 

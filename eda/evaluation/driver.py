@@ -73,7 +73,7 @@ class Driver(Generic[T]):
         """
         taken: list[Request] = []
         for _ in range(MAX_FREE_REQUESTS):
-            taken += self._serve(count - len(taken))
+            self._serve(taken, count)
             if len(taken) == count or self.finished:
                 return taken
             if not ((eager and self._partial) or all(each.archived for each in self._batch or ())):
@@ -139,9 +139,9 @@ class Driver(Generic[T]):
         if not self._open[key]:
             del self._open[key], self.context.pending[key]
 
-    def _serve(self, count: int) -> list[Request]:
-        """Go on through the search's batch, until `count` new points are handed out."""
-        batch, taken = self._batch or [], list[Request]()
+    def _serve(self, taken: list[Request], count: int) -> None:
+        """Go on through the search's batch, until `count` new points are taken."""
+        batch = self._batch or []
         while self._served < len(batch) and len(taken) < count:
             request = batch[self._served]
             if stand_in := self._stand_in(request):
@@ -149,7 +149,6 @@ class Driver(Generic[T]):
             else:
                 taken.append(self.hand_out(request))
             self._served += 1
-        return taken
 
     def _stand_in(self, request: Request) -> Request | None:
         """What answers a request without a new evaluation, if anything does."""
@@ -190,7 +189,7 @@ class Driver(Generic[T]):
                 f"a learner must yield a matrix with one point of {space.n} variables a row, "
                 f"not shape {points.shape}"
             )
-        if (points > self._top_levels).any():
+        if np.count_nonzero(points > self._top_levels):
             levels = "0s and 1s" if space.binary else "level numbers, each under its space.sizes"
             raise ValueError(f"a learner must yield points of {levels}")
         phases = [batch.phase] * len(points) if isinstance(batch.phase, str) else batch.phase

@@ -102,9 +102,9 @@ class Evaluator:
 
     def collect(self) -> None:
         """Wait until a job ends, and record all that have."""
-        ended = [(self.jobs.pop(ticket), outcome) for ticket, outcome in self.backend.collect()]
         failures = []  # these come last, because one may end the run
-        for job, outcome in ended:
+        for ticket, outcome in self.backend.collect():
+            job = self.jobs.pop(ticket)
             if isinstance(outcome, Exception):
                 failures.append((job, outcome))
                 continue

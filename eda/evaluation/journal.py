@@ -1,5 +1,6 @@
 """A file of every finished evaluation, so that none is paid for twice."""
 
+import io
 import math
 import os
 import re
@@ -16,6 +17,9 @@ from eda.evaluation.locked_file import LockedFile
 
 MAX_LINE_BYTES = 2**26
 """Far above any line that we write, so that a huge file of another kind is refused unread."""
+
+Failures = dict[tuple[bytes, int], tuple[int, Record]]
+"""Each failed record with its place among the entries, by point and repeat."""
 
 _idle: WeakValueDictionary[Path, "Journal"] = WeakValueDictionary()
 """This process's journals that belong to an `Optimizer`, and so to no call in progress."""
@@ -35,7 +39,7 @@ def read_contents(file: BinaryIO, wanted: Header | None = None) -> Contents:
     """Read a journal, in the wanted space or else its own. Raises ValueError with the cause."""
     codec, sound = None, 0
     entries: list[Record | Ask] = []
-    failures: dict[tuple[bytes, int], int] = {}
+    failures: Failures = {}
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
         try:
             if line.strip() and codec is None:
@@ -52,17 +56,16 @@ def read_contents(file: BinaryIO, wanted: Header | None = None) -> Contents:
     return Contents(codec, entries, sound)
 
 
-def _enter(
-    entry: Record | Ask, entries: list[Record | Ask], failures: dict[tuple[bytes, int], int]
-) -> None:
+def _enter(entry: Record | Ask, entries: list[Record | Ask], failures: Failures) -> None:
     """Add an entry at the end, or put its value in the place of the failure that it redoes."""
     if isinstance(entry, Record):
         key = entry.packed, entry.repeat
         if entry.redone and key in failures:
-            entries[failures[key]] = entries[failures[key]]._replace(value=entry.value)  # type: ignore[call-arg]
+            row, failure = failures[key]
+            entries[row] = failure._replace(value=entry.value)
             return
         if entry.failed:
-            failures[key] = len(entries)
+            failures[key] = len(entries), entry
     entries.append(entry)
 
 
@@ -128,7 +131,8 @@ class Journal:
         """Write an ask, and raise the file's version to one that has them."""
         raw = self._file.raw
         raw.seek(0)
-        if old := re.search(rb'"version":\s*1\b', raw.read(len(self.codec.header_line()) * 2)):
+        old = re.search(rb'"version"\s*:\s*1\b', raw.read(io.DEFAULT_BUFFER_SIZE))
+        if old and not self.codec.header.space.named:  # else it is a variable named "version"
             raw.seek(old.end() - 1)
             raw.write(b"2")
         self._append(ask)

@@ -30,6 +30,7 @@ class Header(NamedTuple):
     space: Space
     minimize: bool
     seed: int
+    baseline: Points | None = None
 
 
 class Record(NamedTuple):
@@ -86,7 +87,7 @@ class Codec:
 
     def header_line(self) -> bytes:
         """The first line, of the oldest version that can hold the space."""
-        space, minimize, seed = self.header
+        space, minimize, seed, baseline = self.header
         return _line(
             format=FORMAT,
             version=VERSION if space.named else 1,
@@ -94,6 +95,7 @@ class Codec:
             direction="minimize" if minimize else "maximize",
             seed=seed,
             **space.to_json() if space.named else {},
+            **{} if baseline is None else {"baseline": self._written(baseline)},
         )
 
     def line(self, entry: Record | Ask, error: str | None = None) -> bytes:
@@ -102,11 +104,10 @@ class Codec:
         if isinstance(entry, Ask):
             fields = {"ask": entry.size, "after": entry.after, "checksum": entry.checksum}
             return _line(**fields, **_given(extras))
-        value, point = entry.value, self.unpack(entry.packed)
-        named = zip(self._levels.items(), point, strict=False)
+        value = entry.value
         extras |= {"unasked": entry.unasked, "redone": entry.redone or None}
         return _line(
-            x={name: levels[number] for (name, levels), number in named} or bit_string(point),
+            x=self._written(self.unpack(entry.packed)),
             repeat=entry.repeat,
             value=value if math.isfinite(value) else None if math.isnan(value) else str(value),
             **_given({"error": error and error[:MAX_ERROR_LENGTH], **extras}),
@@ -119,7 +120,7 @@ class Codec:
         if "ask" in fields:
             counts = (_count(fields, key) for key in ("ask", "after", "checksum"))
             return Ask(next(counts), next(counts), next(counts), merged)
-        packed = self.pack(self._read_point(fields.get("x")))
+        packed = self.pack(self.read_point(fields, "x"))
         infeasible = "inf" if self.header.minimize else "-inf"
         if value not in (None, infeasible) and not (
             type(value) in (int, float) and abs(value) < 2**1024
@@ -134,17 +135,23 @@ class Codec:
             bool(fields.get("redone")),
         )
 
-    def _read_point(self, x: Any) -> Points:
-        space = self._space
+    def read_point(self, fields: dict[str, Any], key: str) -> Points:
+        """The point in one field of a line."""
+        space, x = self._space, fields.get(key, {})
         if not space.named:
             if not isinstance(x, str) or len(x) != space.n or x.strip("01"):
-                raise ValueError(f'"x" must be a string of {space.n} 0s and 1s')
+                raise ValueError(f'"{key}" must be a string of {space.n} 0s and 1s')
             return np.frombuffer(x.encode(), dtype=np.uint8) & np.uint8(1)
         try:
             numbers = [known[json.dumps(x[name])] for name, known in self._numbers.items()]
         except (KeyError, TypeError):
-            raise ValueError('"x" must give each variable one of its levels') from None
+            raise ValueError(f'"{key}" must give each variable one of its levels') from None
         return np.array(numbers, dtype=space.dtype)
+
+    def _written(self, point: Points) -> str | dict[str, Any]:
+        if not self._space.named:
+            return bit_string(point)
+        return {name: own[k] for (name, own), k in zip(self._levels.items(), point, strict=True)}
 
 
 def read_header(line: bytes) -> Header:
@@ -159,7 +166,10 @@ def read_header(line: bytes) -> Header:
     if fields.get("direction") not in ("maximize", "minimize"):
         raise ValueError('"direction" must be "maximize" or "minimize"')
     space = Space.from_json(fields) if "variables" in fields else Space.of(_count(fields, "n"))
-    return Header(space, fields["direction"] == "minimize", _count(fields, "seed"))
+    header = Header(space, fields["direction"] == "minimize", _count(fields, "seed"))
+    if "baseline" not in fields:
+        return header
+    return header._replace(baseline=Codec(header).read_point(fields, "baseline"))
 
 
 def check_same_problem(stored: Header, wanted: Header) -> None:

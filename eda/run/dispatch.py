@@ -34,6 +34,9 @@ class Dispatcher:
             sign=run.sign,
             retries=options.retries,
         )
+        self.collecting = False
+        """Whether the function may be running in this very thread."""
+        self._slots = min(options.slots, math.ceil(run.batch_size / rows))
         self._sent: set[Request] = set()
         self._redoing: set[Request] = set()
         self._outage = 0  # how many failures it caused
@@ -46,17 +49,14 @@ class Dispatcher:
         unsent = [request for request in driver.waiting if request not in self._sent]
         self._send(unsent[: budget - driver.evaluations - len(self._sent)])
         if self._options.asynchronous:
-            self._evaluator.collect()
+            self._collect()
         else:
             self.drain()
 
     def drain(self) -> None:
         """Collect all that is under way."""
-        while jobs := len(self._evaluator.jobs):
-            start = time.perf_counter()
-            self._evaluator.collect()
-            idle = max(1 - jobs / self._options.slots, 0)
-            self._idle_seconds += idle * (time.perf_counter() - start)
+        while self._evaluator.jobs:
+            self._collect()
 
     def is_down(self, budget: int) -> bool:
         """Whether the function has stopped working. If so, the journal forgets those failures.
@@ -132,6 +132,14 @@ class Dispatcher:
     def _send(self, requests: list[Request]) -> None:
         self._sent.update(requests)
         self._evaluator.submit(requests)
+
+    def _collect(self) -> None:
+        idle = 1 - len(self._evaluator.jobs) / self._slots
+        self.collecting, start = True, time.perf_counter()
+        self._evaluator.collect()
+        self.collecting = False
+        if idle > 0:
+            self._idle_seconds += idle * (time.perf_counter() - start)
 
     def _record(self, request: Request, value: float, error: str | None) -> None:
         run = self._run

@@ -46,7 +46,8 @@ class Loop:
         try:
             with self._cleanup:
                 try:
-                    reason = self._resume() or self._search()
+                    with heartbeat.listening(self._beat):
+                        reason = self._resume() or self._search()
                 except heartbeat.OutOfTimeError:
                     reason = "time"
                 self._dispatcher.drain()
@@ -62,8 +63,7 @@ class Loop:
             # The search digests the last values before the callback looks, but is not made to
             # plan a batch that will never be evaluated.
             if not (reason := self._spent()):
-                with heartbeat.listening(self._beat):
-                    self._run.ask()
+                self._run.ask()
                 reason = self._spent() or self._called_off()
             if self._announce():
                 reason = reason or "callback"
@@ -77,14 +77,13 @@ class Loop:
         """Replay the journal, after redoing its failures if that is wanted."""
         if self._options.redo_failures:
             self._dispatcher.redo_failures(self._is_in_time)
-        steps = replay(self._run)
-        while True:
-            with heartbeat.listening(self._beat):
-                if not next(steps, False):
-                    return None
-                self._beat()
+        for _ in replay(self._run):
             if self._announce():
                 return "callback"
+            if not self._is_in_time():
+                return "time"
+            self._bar.show()
+        return None
 
     def _spent(self) -> str | None:
         driver = self._run.driver
@@ -111,6 +110,8 @@ class Loop:
         return time.monotonic() < self._deadline
 
     def _beat(self) -> None:
+        if self._dispatcher.collecting:  # the user's function is fitting something of ours
+            return
         self._bar.show(fitting=True)
         if not self._is_in_time():
             raise heartbeat.OutOfTimeError

@@ -11,7 +11,7 @@ from eda.run.result import Result
 from eda.run.run import Run, checksum
 
 
-def replay(run: Run) -> Iterator[bool]:
+def replay(run: Run) -> Iterator[None]:
     """Ask as the recorded run asked, and tell its values. Pause after each ask."""
     journal = run.journal
     while journal and journal.entries:
@@ -19,7 +19,7 @@ def replay(run: Run) -> Iterator[bool]:
         issued = entry.after if isinstance(entry, Ask) else entry.unasked
         if issued is None or issued > run.driver.issued:
             run.ask()
-            yield True
+            yield
         if isinstance(entry, Ask):
             on_path = checksum(run.ask_further(entry.size, replaying=True)) == entry.checksum
         else:
@@ -47,10 +47,11 @@ def result_of_journal(path: str | os.PathLike[str]) -> Result:
             raise ValueError("it is empty")
     except ValueError as cause:
         raise ValueError(f"cannot read the journal {path}: {cause}") from None
-    space, minimize, seed = codec.header
+    space, minimize, seed, start = codec.header
     measured = [each.packed for each in entries if isinstance(each, Record) and not each.failed]
     noisy = len(set(measured)) < len(measured)
-    run = Run(Options(space, seed=seed, noisy=noisy), minimize=minimize)
+    baseline = None if start is None else space.decode(start)
+    run = Run(Options(space, seed=seed, noisy=noisy, baseline=baseline), minimize=minimize)
     for entry in entries:
         _enter(run, codec, entry, "journal")
     return run.result()

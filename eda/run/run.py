@@ -48,7 +48,8 @@ class Run:
         self._size = None if options.noisy else options.feasible.size
         self.journal = None
         if options.journal is not None:
-            self.journal = Journal(options.journal, Header(self.space, minimize, self.seed))
+            header = Header(self.space, minimize, self.seed, options.baseline_point)
+            self.journal = Journal(options.journal, header)
             self.seed = self.journal.codec.header.seed if options.seed is None else self.seed
         self._blank = Context(
             self.space.n,

@@ -1,6 +1,8 @@
+import errno
 import json
 import random
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -175,3 +177,51 @@ def test_an_optimizer_reads_the_journal_of_a_run(path):
     shutil.copy(SAMPLE, path)
     with eda.Optimizer(6, minimize=True, journal=path) as optimizer:
         assert (optimizer.result.evaluations, optimizer.result.fitness) == (5, -2.25)
+
+
+def test_forked_workers_do_not_keep_the_lock(start_script, path, tmp_path, wait_for):
+    first = start_script(
+        """
+        import multiprocessing, os, pathlib, time, eda
+        from concurrent.futures import ProcessPoolExecutor
+
+        pool = ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
+        for budget in (2, 4):
+            eda.maximize(sum, 9, budget=budget, executor=pool, journal="run.jsonl")
+        with eda.Optimizer(9, journal="run.jsonl"):
+            pool.shutdown()
+            if not os.fork():  # a child that outlives its parent, until its input closes
+                pathlib.Path("forked").touch()
+                os.read(0, 1)
+                os._exit(0)
+            time.sleep(600)
+    """,
+        stdin=subprocess.PIPE,
+    )
+    with first.stdin:
+        wait_for((tmp_path / "forked").exists)
+        with pytest.raises(OSError, match="another run is using it"):
+            eda.maximize(sum, 9, journal=path)
+        first.kill()
+        first.wait()
+        assert eda.maximize(sum, 9, budget=1, journal=path).evaluations == 4
+
+
+def test_a_file_system_without_locks_brings_a_warning(run, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    for budget in (3, 5):
+        with pytest.warns(UserWarning, match="cannot lock .*No locks available"):
+            assert run(budget).evaluations == budget
+
+
+def test_a_search_that_has_left_the_path_late_goes_the_same_way_again(run, f, path):
+    run(30)
+    lines = path.read_text().splitlines(keepends=True)
+    path.write_text("".join(lines[:25] + lines[26:]))
+    first = run(50)
+    assert (first.phases["journal"], len(f.calls)) == (5, 51)
+    assert same(run(50), first)
+    assert len(f.calls) == 51

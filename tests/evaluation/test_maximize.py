@@ -1,8 +1,11 @@
 import inspect
+import io
 import pickle
 import re
+import sys
 from decimal import Decimal
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -215,6 +218,14 @@ def test_the_bar_shows_only_on_a_terminal(f, capsys, monkeypatch):
     out, err = capsys.readouterr()
     assert out == ""
     assert "best=1, edges=0" in err
+
+
+def test_the_bar_shows_in_a_notebook(f, monkeypatch):
+    cell = io.StringIO()
+    monkeypatch.setitem(sys.modules, "ipykernel.iostream", SimpleNamespace(OutStream=io.StringIO))
+    monkeypatch.setattr("sys.stderr", cell)
+    eda.maximize(f, 8, budget=5, x0="10000000")
+    assert "best=1, edges=0" in cell.getvalue()
 
 
 def test_the_bar_starts_at_the_journals_count_and_shows_failures(tmp_path, capsys, monkeypatch):
