@@ -9,7 +9,7 @@ import numpy as np
 
 from eda.arrays import Indices
 from eda.tables.files import quoted
-from eda.tables.notation import MISSING
+from eda.tables.notation import MISSING, PLAIN
 from eda.tables.sheet import Sheet
 from eda.tables.variables import Variable, from_cells, from_strings
 
@@ -143,7 +143,7 @@ def _why_not_variable(
         return kind
     # Settings repeat: a measurement has more levels than that, in no even numbers.
     if after_fitness or (numeric and levels > 2 * rows**0.5 and not balanced):
-        _refuse(sheet, own, None, f"may be a variable or a result, with {levels:,} levels")
+        _refuse(sheet, own, None, f"may be a variable, or a result like {quoted(sheet.name(fitness))}")
     return None
 
 
@@ -162,18 +162,22 @@ def _refuse_typos(sheet: Sheet, own: Variable) -> None:
     """Refuse an empty cell, and a level that is more likely a slip than a setting."""
     counts, rows = np.bincount(own.codes), len(own.codes)
     words = [level for level in own.levels if isinstance(level, str)]
-    folded = Counter(word.lower() for word in words)
+    folded = Counter(map(_folded, words))
     for code in np.argsort(counts, kind="stable").tolist():
         level, rest = own.levels[code], [*own.spellings[:code], *own.spellings[code + 1 :]]
         lone = counts[code] == 1 and len(rest) > 1 and np.count_nonzero(counts == 1) == 1
         if (
             level == ""
             or (lone and (words == [level] or (len(rest) == 2 and rows >= FEW_ROWS)))
-            or (len(rest) > 1 and level in words and folded[level.lower()] > 1)
+            or (len(rest) > 1 and level in words and folded[_folded(level)] > 1)
         ):
             usual = " or ".join(rest) if len(rest) <= 2 else quoted(", ".join(rest))
             cause = f"holds {usual} in other rows, but {quoted(own.spellings[code])} here"
             _refuse(sheet, own, code, cause)
+
+
+def _folded(word: str) -> str:
+    return word.translate(PLAIN).lower().replace(" ", "").removesuffix(".")
 
 
 def _refuse(sheet: Sheet, own: Variable, code: int | None, cause: str) -> NoReturn:

@@ -13,6 +13,9 @@ GROUPED = re.compile(r"[-+]?[1-9]\d?\d?([., ']\d\d\d)+")
 UNIT = re.compile(r"(?<![\d.,])[$€£¥] ?| ?[%$€£¥]$")
 """What a spreadsheet writes beside a number that is formatted as a percentage or as money."""
 
+PLAIN = {ord("−"): "-"} | {0xFF01 + k: chr(0x21 + k) for k in range(94)}
+"""The typographic minus, and the full-width forms of East Asian keyboards, as ASCII."""
+
 
 class Notation(NamedTuple):
     """A way to write numbers."""
@@ -22,7 +25,7 @@ class Notation(NamedTuple):
 
     def parse(self, cell: str) -> float | None:
         """The cell's value, or None if it is no number in this notation."""
-        text = UNIT.sub("", cell, count=1).replace("−", "-")
+        text = UNIT.sub("", cell.translate(PLAIN), count=1)
         whole, mark, fraction = text.partition(self.decimal)
         if GROUPED.fullmatch(whole):
             text = re.sub(r"[., ']", "", whole) + mark + fraction

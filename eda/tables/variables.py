@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,6 +66,8 @@ def from_cells(sheet: Sheet, column: int) -> Variable:
             else (True, False, level)
         ),
     )
+    if amounts := _amounts(levels):
+        levels.sort(key=amounts.__getitem__)
     numbers = {level: code for code, level in enumerate(levels)}
     codes = np.array([numbers[meanings[cell]] for cell in cells], dtype=np.int64)
     return Variable(
@@ -126,4 +129,13 @@ def space_of(variables: list[Variable]) -> Space:
     """The space of these variables, with their levels in this order."""
     unchecked = Space.of({variable.name: variable.levels for variable in variables})
     levels = tuple(variable.levels for variable in variables)
-    return Space(len(levels), unchecked.names, levels, unchecked.ordered.tolist())
+    ordered = unchecked.ordered | [bool(_amounts(own)) for own in levels]
+    return Space(len(levels), unchecked.names, levels, ordered.tolist())
+
+
+def _amounts(levels: Sequence[Level]) -> dict[Level, float]:
+    """The number in each of three or more levels with one unit, such as 5 mM. Else nothing."""
+    parts = {level: str(level).replace("°", " ").partition(" ") for level in levels}
+    amounts = {level: x for level, own in parts.items() if (x := number(own[0])) is not None}
+    one_unit = len({own[2] for own in parts.values()}) == 1
+    return amounts if one_unit and len(amounts) == len(levels) > 2 else {}

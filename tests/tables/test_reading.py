@@ -135,6 +135,7 @@ def test_no_optimum_is_claimed_over_a_column_that_may_matter(option, saved):
     [
         (table("metal,heat,y,by", GRID * 2, after=["Al", "Bo", "Cy", "Di"] * 5), "'by' may be"),
         (table("metal,heat,y", [*GRID, "cu,20"]), "line 11: the column 'metal'.*'cu'"),
+        (table("metal,heat,y", [*GRID, "Ｃｕ.,20"]), "line 11: the column 'metal'"),
         (table("metal,heat,y", [*GRID, "Cu,4O"]), "line 11: the column 'heat'.*'4O'"),
         (table("salt,metal,heat,y", GRID, ["", "K", "Na"] * 3), "line 2: the column 'salt'"),
         (table("a,b,c,y", [*CUBE * 2, "0,2,1"]), "line 18: the column 'b'.*'2'"),
@@ -153,6 +154,11 @@ def test_a_second_result_is_pointed_out(saved):
     path = saved(table("metal,heat,y,purity", GRID, after=range(90, 99)))
     assert "for y, use --column" in problems.load_table(path).notes[0]
     assert problems.load_table(path, column="y").names == ("metal", "heat")
+
+
+def test_amounts_with_a_unit_are_ordered(saved):
+    space = problems.load(saved(table("dose,y", ["10 mM", "5 mM", "0.5 mM"] * 2))).space
+    assert (space.levels, space.ordered.tolist()) == ((("0.5 mM", "5 mM", "10 mM"),), [True])
 
 
 def test_a_run_needs_every_combination(saved):
