@@ -1,0 +1,116 @@
+"""`walsh-eda suggest`."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from eda.checks import whole_number
+from eda.limits import MAX_BATCH_SIZE
+from eda.space.space import Space
+from eda.tables.measurements import read_measurements
+from eda.tables.rules import Rule, find_rules, unused_levels
+from runners.cli import options, output
+from runners.lab.choosing import Choice, choose
+from runners.lab.state import State, read_state
+from runners.lab.wording import summary
+from runners.lab.writing import SUFFIXES, Plate
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("path", metavar="[TABLE]", type=FILE, required=False)
+@click.option("--count", type=options.Count(), default=10, show_default=True, help="How many rows.")
+@click.option(
+    "--out",
+    type=options.NewFile(SUFFIXES),
+    help="Write the rows to a .csv, .tsv or .xlsx file. By default they are printed.",
+)
+@click.option("--minimize/--maximize", help="Whether low results are good. By default high ones.")
+@options.space_options
+@click.option("--candidates", type=FILE, help="A table of the only rows that may be suggested.")
+@click.option("--rules/--no-rules", default=True, help="Keep to the rules that the rows follow.")
+@options.bundle("reading", **options.TABLE_OPTIONS)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Another seed gives other rows.")
+def suggest(
+    *,
+    path: Path | None,
+    count: int,
+    out: Path | None,
+    minimize: bool,
+    declared: "Declared",
+    candidates: Path | None,
+    rules: bool,
+    reading: dict[str, Any],
+    seed: int,
+) -> None:
+    """Choose the next rows to measure, from a TABLE of results: CSV, TSV or xlsx.
+
+    Measure them, add them to the table, and run the same command again. Rows with no result yet
+    are not suggested again. A first plate needs no table, only --space or --candidates.
+
+    \b
+    Examples:
+      walsh-eda suggest results.xlsx --count 48 --out next.csv
+      walsh-eda suggest --space space.toml --count 96 --out results.xlsx
+      walsh-eda suggest timings.csv --minimize --candidates in-stock.csv
+    """
+    whole_number("--count", count, most=MAX_BATCH_SIZE)
+    for given in (path, candidates):
+        if out and given and out.exists() and given.exists() and out.samefile(given):
+            raise click.UsageError(f"--out would overwrite {given}; name another file")
+    if declared.space or candidates:
+        path = path if path and path.exists() and path.stat().st_size else None
+    elif path is None:
+        raise click.UsageError("give a TABLE of results, or --space for a first plate")
+    state = read_state(path, declared.space, candidates, **reading)
+    if out is not None and out.exists():
+        _keep_results(out, state)
+
+    followed = _rules(state, declared.space) if rules and candidates is None else []
+    advice = "the table's own rules count too; --no-rules lifts them"
+    try:
+        choice = choose(
+            state,
+            count,
+            constraints=[*declared.constraints, *(r.constraint(state.table.space) for r in followed)],
+            baseline=declared.baseline,
+            minimize=minimize,
+            seed=seed,
+        )
+    except ValueError as error:
+        if followed and declared.constraints:
+            error.add_note(advice)
+        raise
+
+    plate = Plate(state, choice.points, choice.predictions)
+    if out is None:
+        click.echo(plate.text(plate.dialect._replace(newline="\n")), nl=False)
+    else:
+        plate.save(out)
+    for line in summary(state, choice, followed, path=path, out=out, count=count, minimize=minimize):
+        click.echo(line, err=out is None)
+
+
+def _rules(state: State, declared: Space | None) -> list[Rule]:
+    """A declared level is meant to be tried, even if no row has it yet."""
+    space, points = state.table.space, state.table.points
+    return find_rules(space, points) + ([] if declared else unused_levels(space, points))
+
+
+def _keep_results(out: Path, state: State) -> None:
+    """Refuse to overwrite the last plate while it is the only record of some results."""
+    try:
+        filled, _ = read_measurements(out, state.table.space)
+    except ValueError:  # it is no plate of this table
+        return
+    known = {point.tobytes() for point in state.table.points[state.measured]}
+    if missing := sum(point.tobytes() not in known for point in filled):
+        raise click.UsageError(
+            f"{out} has results for {missing:,} rows that the table lacks; "
+            "add them to it, or name another file with --out"
+        )

@@ -1,0 +1,73 @@
+"""The next rows to measure, and the model that predicts them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import eda
+from eda.arrays import Floats, Points
+from eda.space.constraints import Constraint
+from runners.lab.state import State
+
+if TYPE_CHECKING:
+    from eda.table import TableModel
+
+LEVEL = 0.9
+"""The share of new measurements that should fall in their intervals."""
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """Some new points. The model is None until two rows have different values."""
+
+    points: Points
+    model: "TableModel | None"
+
+    @property
+    def predictions(self) -> Floats | None:
+        """Each point's predicted value, and the two ends of its interval."""
+        if self.model is None or not len(self.points):
+            return None
+        predicted = self.model.at(self.points)
+        low, high = self.model.interval(self.model.space.decode_all(self.points), LEVEL)
+        return np.stack([predicted, np.fmin(low, predicted), np.fmax(high, predicted)], axis=1)
+
+
+def choose(
+    state: State,
+    count: int,
+    *,
+    constraints: Sequence[Constraint],
+    baseline: Any,
+    minimize: bool,
+    seed: int,
+) -> Choice:
+    """At most `count` points that are neither measured nor pending, and go well with those."""
+    space, points = state.table.space, state.table.points
+    measured, values = points[state.measured], state.table.values[state.measured]
+    model = None
+    if len(set(values[np.isfinite(values)])) > 1:
+        model = eda.fit_table(space.decode_all(measured), values, space=space, seed=seed)
+    distinct, means = _without_replicates(measured, values, model.suspects if model else [])
+    optimizer = eda.Optimizer(
+        space,
+        data=(space.decode_all(distinct), means) if len(means) else None,
+        constraints=constraints,
+        baseline=baseline,
+        candidates=space.decode_all(points[state.offered]) if state.offered.any() else None,
+        minimize=minimize,
+        seed=seed,
+        budget=count,  # too few for exact growth's probes, so the network chooses every row
+    )
+    optimizer.expect(space.decode_all(points[state.pending]))
+    return Choice(space.encode(optimizer.ask(count)), model)
+
+
+def _without_replicates(points: Points, values: Floats, wild: list[int]) -> tuple[Points, Floats]:
+    """Each point once, with its mean. A wild value counts only where the point has no other."""
+    distinct, group = np.unique(points, axis=0, return_inverse=True)
+    kept = ~np.isin(np.arange(len(values)), wild)
+    kept |= np.bincount(group, kept)[group] == 0
+    return distinct, np.bincount(group[kept], values[kept]) / np.bincount(group[kept])
