@@ -42,7 +42,7 @@ def load(
     text, declared = fspath(spec), declared_by(space)
     file_options |= {"instance": instance, "column": column}
     if is_file(text):
-        problem = read(Path(text), format, file_options, maximize=maximize)
+        problem = read(Path(text), format, file_options, maximize=maximize, declared=declared)
     else:
         _refuse_file_options(text, format=format, **file_options)
         mine = is_user_code(text)

@@ -143,7 +143,9 @@ def _why_not_variable(
         return kind
     # Settings repeat: a measurement has more levels than that, in no even numbers.
     if after_fitness or (numeric and levels > 2 * rows**0.5 and not balanced):
-        _refuse(sheet, own, None, f"may be a variable, or a result like {quoted(sheet.name(fitness))}")
+        _refuse(
+            sheet, own, None, f"may be a variable, or a result like {quoted(sheet.name(fitness))}"
+        )
     return None
 
 

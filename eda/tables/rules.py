@@ -53,10 +53,11 @@ class Rule(NamedTuple):
         return f"{'exactly' if self.exact else 'at most'} {total} of {', '.join(words)}"
 
 
-def unused_levels(space: Space, points: Points) -> list[Rule]:
-    """For a space that was read off its table, the rule that what never varied does not."""
-    unused = [(i, 1 - int(points[0, i])) for i in np.flatnonzero(np.ptp(points, axis=0) == 0)]
-    return [Rule(tuple(unused), 0, False)] if unused else []
+def table_rules(space: Space, points: Points, *, declared: bool) -> list[Rule]:
+    """A table's rules. What never varies stays as it is, unless its levels were `declared`."""
+    constant = [] if declared else np.flatnonzero(np.ptp(points, axis=0) == 0).tolist()
+    unused = tuple((i, 1 - int(points[0, i])) for i in constant if space.sizes[i] == 2)
+    return find_rules(space, points) + [Rule(unused, 0, False)] * bool(unused)
 
 
 def find_rules(space: Space, points: Points) -> list[Rule]:

@@ -56,16 +56,15 @@ def format_of(path: Path, format: str | None = None) -> str:
     return format.lower()
 
 
-def read(
-    path: Path, format: str | None, choices: dict[str, Any], *, maximize: bool | None
-) -> Problem:
-    """Read a file, refusing a choice, such as of an instance, that its format does not have."""
+def read(path: Path, format: str | None, choices: dict[str, Any], **hints: object) -> Problem:
+    """Read a file. A choice that its reader does not take is refused, and such a hint dropped."""
     name = format_of(path, format)
     reader = FORMATS[name].reader
     options = {key: value for key, value in choices.items() if value is not None}
     source = Source(path, options.pop("encoding", None))
     for key in options.keys() - options_of(reader).keys():
         raise ValueError(f"{path}: --{key} does not apply to a {name} file")
-    if maximize is not None and "maximize" in options_of(reader):
-        options["maximize"] = maximize
+    options |= {
+        k: hint for k, hint in hints.items() if hint is not None and k in options_of(reader)
+    }
     return reader(source, **options)

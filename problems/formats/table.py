@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eda.arrays import Floats
+from eda.arrays import Floats, Points
+from eda.space.feasible import FeasibleSet
 from eda.space.space import Point, Space
 from eda.tables.columns import combinations, may_be_setting
 from eda.tables.measurements import Measurements, measurements
@@ -16,6 +17,7 @@ from eda.walsh.model import WalshModel
 from problems.factors import Factor, model_of
 from problems.formats.source import Source
 from problems.problem import Problem
+from problems.space_file import Declared
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,22 +35,28 @@ class Table:
     """What was left out or is in doubt."""
 
 
-@dataclass(frozen=True, eq=False)
 class Lookup:
-    """The function whose values are in an array, with an axis for each variable."""
+    """The function whose values at some points are given."""
 
-    space: Space
-    values: Floats
+    def __init__(self, space: Space, points: Points, values: Floats) -> None:
+        self.space = space
+        self.values = dict(zip(map(np.ndarray.tobytes, points), values.tolist(), strict=True))
+
+    def __contains__(self, point: Any) -> bool:
+        return point.tobytes() in self.values
 
     def __call__(self, x: Point) -> float:
-        return float(self.values[tuple(self.space.encode([x])[0])])
+        if (point := self.space.encode([x])[0]) not in self:
+            raise ValueError(f"the table has no row for {self.space.show(point)}")
+        return self.values[point.tobytes()]
 
     def model(self) -> WalshModel:
-        """The function's true terms."""
+        """The function's true terms, if all points were given in order."""
         edge = tuple(range(self.space.n))
+        values = np.reshape(list(self.values.values()), self.space.sizes)
         if self.space.named:
-            return WalshModel(self.space, tables={edge: self.values})
-        return model_of(self.space.n, [Factor(edge, self.values.T.ravel())])
+            return WalshModel(self.space, tables={edge: values})
+        return model_of(self.space.n, [Factor(edge, values.T.ravel())])
 
 
 def as_table(table: Measurements) -> Table:
@@ -69,36 +77,43 @@ def read_complete_table(
     include: Sequence[str] = (),
     ignore: Sequence[str] = (),
     sheet: str | None = None,
+    declared: Declared,
     maximize: bool = True,
 ) -> Problem:
     """A table of variables and a fitness: maximise the fitness."""
     cells = read_sheet(source.path, encoding=source.encoding, sheet=sheet)
-    table = measurements(cells, column=column, include=include, ignore=ignore)
-    space, measured = table.fitted_space, table.measured()
+    table = measurements(cells, declared.space, column=column, include=include, ignore=ignore)
+    space, measured = declared.space or table.fitted_space, table.measured()
     points, group = np.unique(table.points[measured], axis=0, return_inverse=True)
-    if len(points) < space.size:
+    means = np.bincount(group, table.values[measured]) / np.bincount(group)
+    function = Lookup(space, points, means)
+    baseline = None if declared.baseline is None else space.encode(declared.baseline, "baseline")
+    feasible = FeasibleSet(space, declared.constraints, baseline, hints=points)
+    allowed = means[feasible.contains(points)]
+    for missing in feasible.unseen(np.random.default_rng(0), 1, function):
         needed = f"2^{space.n}" if space.binary else " × ".join(map(str, space.sizes))
         raise source.error(
-            f"has {len(points):,} of the {needed} rows that a run needs; use `walsh-eda learn` "
+            f"has {len(allowed):,} of the {'feasible' if feasible.constrained else needed} rows "
+            f"that a run needs, and none for {table.space.show(missing)}; use `walsh-eda learn` "
             "to fit a model, or `walsh-eda suggest` to choose the next rows"
         )
-    means = np.bincount(group, table.values[measured]) / np.bincount(group)
     notes = [*table.notes, *table.unmeasured_note]
     notes += ["repeated rows are averaged"] * (len(group) > len(points))
     if hidden := _hidden_settings(table):
         notes.append(f"no optimum is claimed, since those rows differ in {', '.join(hidden)}")
-    function = Lookup(space, means.reshape(space.sizes))
+    known = len(points) == space.size and np.isfinite(means).all()
     return Problem(
         source.path.name,
         space.n,
         function,
         minimize=not maximize,
-        optimum=None if hidden else float(means.max() if maximize else means.min()),
-        true_model=function.model if np.isfinite(means).all() else None,
+        optimum=None if hidden else float(allowed.max() if maximize else allowed.min()),
+        true_model=function.model if known else None,
         names=space.labels,
         quantity=table.quantity,
         notes=tuple(notes),
         space=space if space.named else None,
+        constraints=declared.constraints,
     )
 
 

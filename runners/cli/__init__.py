@@ -7,6 +7,7 @@ from runners.cli.groups import Entry, LazyGroup, MainGroup
 COMMANDS = {
     "run": Entry("runners.cli.run:run", "Find the best point of a problem."),
     "learn": Entry("runners.cli.learn:learn", "Find which variables interact."),
+    "suggest": Entry("runners.cli.suggest:suggest", "Choose the next rows for a table of results."),
     "probe": Entry("runners.cli.probe:probe", "Run the subset Walsh transform on some variables."),
     "compare": Entry("runners.cli.compare:compare", "Compare learners, and write a report."),
     "report": Entry("runners.cli.report:report", "Rebuild the report of a comparison."),

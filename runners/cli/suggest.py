@@ -1,20 +1,18 @@
 """`walsh-eda suggest`."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 from eda.checks import whole_number
 from eda.limits import MAX_BATCH_SIZE
-from eda.space.space import Space
 from eda.tables.measurements import read_measurements
-from eda.tables.rules import Rule, find_rules, unused_levels
-from runners.cli import options, output
-from runners.lab.choosing import Choice, choose
+from eda.tables.rules import table_rules
+from problems.space_file import Declared
+from runners.cli import options
+from runners.cli.declaring import space_options
+from runners.lab.choosing import choose
 from runners.lab.state import State, read_state
 from runners.lab.wording import summary
 from runners.lab.writing import SUFFIXES, Plate
@@ -31,7 +29,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     help="Write the rows to a .csv, .tsv or .xlsx file. By default they are printed.",
 )
 @click.option("--minimize/--maximize", help="Whether low results are good. By default high ones.")
-@options.space_options
+@space_options
 @click.option("--candidates", type=FILE, help="A table of the only rows that may be suggested.")
 @click.option("--rules/--no-rules", default=True, help="Keep to the rules that the rows follow.")
 @options.bundle("reading", **options.TABLE_OPTIONS)
@@ -42,7 +40,7 @@ def suggest(
     count: int,
     out: Path | None,
     minimize: bool,
-    declared: "Declared",
+    declared: Declared,
     candidates: Path | None,
     rules: bool,
     reading: dict[str, Any],
@@ -71,20 +69,21 @@ def suggest(
     if out is not None and out.exists():
         _keep_results(out, state)
 
-    followed = _rules(state, declared.space) if rules and candidates is None else []
-    advice = "the table's own rules count too; --no-rules lifts them"
+    space, followed = state.table.space, []
+    if rules and candidates is None:
+        followed = table_rules(space, state.table.points, declared=declared.space is not None)
     try:
         choice = choose(
             state,
             count,
-            constraints=[*declared.constraints, *(r.constraint(state.table.space) for r in followed)],
+            constraints=[*declared.constraints, *(rule.constraint(space) for rule in followed)],
             baseline=declared.baseline,
             minimize=minimize,
             seed=seed,
         )
     except ValueError as error:
         if followed and declared.constraints:
-            error.add_note(advice)
+            error.add_note("the table's own rules count too; --no-rules lifts them")
         raise
 
     plate = Plate(state, choice.points, choice.predictions)
@@ -92,14 +91,10 @@ def suggest(
         click.echo(plate.text(plate.dialect._replace(newline="\n")), nl=False)
     else:
         plate.save(out)
-    for line in summary(state, choice, followed, path=path, out=out, count=count, minimize=minimize):
+    for line in summary(
+        state, choice, followed, path=path, out=out, count=count, minimize=minimize
+    ):
         click.echo(line, err=out is None)
-
-
-def _rules(state: State, declared: Space | None) -> list[Rule]:
-    """A declared level is meant to be tried, even if no row has it yet."""
-    space, points = state.table.space, state.table.points
-    return find_rules(space, points) + ([] if declared else unused_levels(space, points))
 
 
 def _keep_results(out: Path, state: State) -> None:

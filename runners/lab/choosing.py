@@ -12,7 +12,7 @@ from eda.space.constraints import Constraint
 from runners.lab.state import State
 
 if TYPE_CHECKING:
-    from eda.table import TableModel
+    from eda.table_model import TableModel
 
 LEVEL = 0.9
 """The share of new measurements that should fall in their intervals."""

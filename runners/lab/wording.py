@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-
 from eda.explaining.wording import important, listed
+
 from eda.space.space import Space
 from eda.tables.measurements import Measurements
 from eda.tables.rules import Rule
@@ -15,7 +15,7 @@ from runners.lab.choosing import LEVEL, Choice
 from runners.lab.state import State
 
 if TYPE_CHECKING:
-    from eda.table import TableModel
+    from eda.table_model import TableModel
 
 SHOWN = 5
 """How many variables and interactions are named."""
@@ -38,7 +38,9 @@ def summary(
     table, space, model = state.table, state.table.space, choice.model
     measured, pending = np.flatnonzero(state.measured), np.flatnonzero(state.pending)
     rows = f"{path}, {len(measured):,} results" if path else "none yet, so this is a first plate"
-    yield from labelled("Table", [f"{rows}; {'minimise' if minimize else 'maximise'} {table.quantity}"])
+    yield from labelled(
+        "Table", [f"{rows}; {'minimise' if minimize else 'maximise'} {table.quantity}"]
+    )
     yield from labelled("Variables", variable_lines(space))
     yield from labelled("Note", table.notes)
     if len(pending):
@@ -64,7 +66,7 @@ def summary(
 def variable_lines(space: Space) -> list[str]:
     """The variables, with the number of levels where it is not two."""
     sizes = zip(space.labels, space.sizes.tolist(), strict=True)
-    return listed([name + f" ({size:,} levels)" * (size != 2) for name, size in sizes], space.n)
+    return listed([name + f" ({size:,} levels)" * (size != 2) for name, size in sizes])
 
 
 def rule_lines(rules: Sequence[Rule], space: Space) -> list[str]:
@@ -89,6 +91,6 @@ def _model_lines(model: "TableModel | None") -> list[str]:
     lines = labelled("Model", [f"predicts rows that it was not shown {how} (R² = {model.r2:.2f})"])
     if verdict:
         edges = [edge_label(edge, model.space.labels) for edge, _ in model.strongest(SHOWN)]
-        lines += labelled("Matters", listed(important(model, SHOWN), SHOWN))
+        lines += labelled("Matters", important(model, SHOWN))
         lines += labelled("Interactions", listed(edges, SHOWN))
     return lines

@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import eda
 import problems
 from eda.space.space import Space
 from eda.tables.frames import frame_points
 from eda.tables.measurements import measurements, read_measurements
 from eda.tables.sheet import read_sheet
+from problems.space_file import Declared
 
 CUBE = [",".join(bits) for bits in product("01", repeat=3)]
 GRID = [f"{metal},{heat}" for metal in ("Cu", "Ni", "Pd") for heat in (20, 40, 60)]
@@ -164,6 +166,13 @@ def test_amounts_with_a_unit_are_ordered(saved):
 def test_a_run_needs_every_combination(saved):
     with pytest.raises(ValueError, match="has 8 of the 3 × 3 rows"):
         problems.load(saved(table("metal,heat,y", GRID[:-1])))
+
+
+def test_a_run_needs_no_row_that_is_not_feasible(saved):
+    path = saved(table("a,b,c,y", ["1,0,0", "1,1,0", "0,1,0", "0,0,1"]))
+    assert problems.load(path, space=Declared(constraints=(eda.exactly(1),))).optimum == 4.5
+    with pytest.raises(ValueError, match=r"3 of the feasible rows.*none for a=0, b=0, c=0"):
+        problems.load(path, space=Declared(constraints=(eda.at_most(1),)))
 
 
 def test_an_encoding_can_be_named(saved):
