@@ -83,7 +83,10 @@ def read_complete_table(
     """A table of variables and a fitness: maximise the fitness."""
     cells = read_sheet(source.path, encoding=source.encoding, sheet=sheet)
     table = measurements(cells, declared.space, column=column, include=include, ignore=ignore)
-    space, measured = declared.space or table.fitted_space, table.measured()
+    by_name = declared.constraints or isinstance(declared.baseline, dict)
+    renamed = table.fitted_space.labels != table.space.labels  # as heat=high
+    space = table.space if declared.space or (by_name and renamed) else table.fitted_space
+    measured = table.measured()
     points, group = np.unique(table.points[measured], axis=0, return_inverse=True)
     means = np.bincount(group, table.values[measured]) / np.bincount(group)
     function = Lookup(space, points, means)
