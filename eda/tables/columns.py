@@ -119,7 +119,8 @@ def _why_not_variable(
     after_fitness = own.column > fitness and any(v.column < fitness for v in variables)
     if is_bookkeeping(sheet, own.column):
         return NOTES
-    if 2 * rows <= len(written) and (after_fitness or rows == levels):
+    blanks = len(written) - rows  # one blank beside two levels is more likely a slip
+    if (after_fitness and blanks > (levels == 2)) or blanks >= rows == levels:
         return NOTES
     if levels == 1 and (written.all() or after_fitness):
         return "constant"
@@ -135,14 +136,15 @@ def _why_not_variable(
     kind = MEASUREMENTS if numeric else NOTES
     balanced = counts.max() == counts.min()
     complete = distinct == np.prod([float(len(variable.levels)) for variable in variables])
-    if levels >= DISTINCT_SHARE * rows:
+    # Settings repeat. A measurement takes many values, and not equally often.
+    scattered = numeric and levels > 2 * rows**0.5 and not balanced
+    if levels >= DISTINCT_SHARE * rows or (scattered and 2 * levels > rows):
         return kind
     if determined and (after_fitness or (complete and numeric and not balanced)):
         return kind
     if determined and levels == distinct and len(variables) > 1:  # a name for each combination
         return kind
-    # Settings repeat: a measurement has more levels than that, in no even numbers.
-    if after_fitness or (numeric and levels > 2 * rows**0.5 and not balanced):
+    if after_fitness or scattered:
         _refuse(
             sheet, own, None, f"may be a variable, or a result like {quoted(sheet.name(fitness))}"
         )

@@ -133,22 +133,17 @@ def _find_header(lines: list[Line]) -> tuple[Line, list[Line], dict[str, list[in
     # Only an index column or a column of notes may lack its name.
     least = max(2, max(multimode(_filled(_own_cells(line.words)) for line in body)) - 1)
     at = next((at for at, line in enumerate(body) if _filled(line.words) >= least), 0)
-    while (
-        body[at + 1 :]
-        and _filled(body[at + 1].words) > _filled(body[at].words)
-        and all(number(cell) is None for cell in body[at + 1].words)
-        and not _is_data(body[at + 1], body[at + 2 :])
-    ):
+    while body[at + 1 :] and _is_title(body[at], body[at + 1], body[at + 2 :]):
         at += 1
     at, below = lines.index(body[at]), body[at + 1 :]
     above, header, rest = lines[:at], lines[at], lines[at + 1 :]
     width = _width(header.words)
     if _is_data(header, below):
-        rest = [header, *rest]
+        rest, widest = [header, *rest], max(width, mode(len(line.words) for line in body))
         # numpy.savetxt writes the header as a comment.
         named = above and _is_comment(above[-1]) and _width(above[-1].words) == width
-        header = above.pop() if named else header._replace(words=[""] * width)
-    elif below and all(len(_own_cells(line.words)) > len(header.words) for line in below):
+        header = above.pop() if named else header._replace(words=[""] * widest)
+    elif below and min(len(line.words) for line in below) == len(header.words) + 1:
         row_names = [line.words[0] for line in below if line.words[0]]
         if len(set(row_names)) == len(row_names):  # R writes no name above its row names
             header.words.insert(0, "")
@@ -171,11 +166,24 @@ def _rows(
         elif (names and words[: len(names)] == names) or PREDICTIONS[-1] in words:
             skipped["copies of the header"].append(line.number)
         else:
-            if _width(words) > len(names):
+            if _width(words) >= (len(names) or width) + len(PREDICTIONS):
                 words = _own_cells(words)
             if _width(words) > width:
                 raise line.error(f"this row has {_width(words)} cells, but the header has {width}")
             yield Line(line.path, line.number, words[:width] + [""] * (width - len(words)))
+
+
+def _is_title(line: Line, following: Line, below: list[Line]) -> bool:
+    """Whether a line is shorter than the next, and is neither a row nor the header of that."""
+    if _filled(line.words) >= _filled(following.words):
+        return False
+    if _has_number(following) or _is_data(following, below):
+        return _has_number(line) and not _is_data(line, [following, *below])
+    return True
+
+
+def _has_number(line: Line) -> bool:
+    return any(number(cell) is not None for cell in line.words)
 
 
 def _is_data(line: Line, below: list[Line]) -> bool:
@@ -191,7 +199,8 @@ def _is_data(line: Line, below: list[Line]) -> bool:
             return False
         if index < width - 1 and 0 < len(levels) <= max(2, len(column) / 2):
             alike.append((cell.lower() if value is None else value) in levels)
-    return 2 * sum(alike) > len(alike) if alike else any(map(number, line.words))
+    fraction = (number(line.words[width - 1]) or 0) % 1  # is no name, as 600 may be
+    return 2 * sum(alike) > len(alike) if alike and not fraction else _has_number(line)
 
 
 def _own_cells(words: list[str]) -> list[str]:

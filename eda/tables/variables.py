@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from eda.arrays import Indices
-from eda.space.levels import OFF_WORDS, Level, text
+from eda.space.levels import Level, text
 from eda.space.space import Space
 from eda.tables.files import quoted
 from eda.tables.notation import number, unit
 from eda.tables.sheet import Sheet
 
-LOW_WORDS = OFF_WORDS | {"n", "low", "lo", "-", "wt", "wild type"}
+LOW_WORDS = {"false", "no", "n", "off", "low", "lo", "-", "absent", "without", "wt", "wild type"}
 """Of two levels, these come first. Otherwise the smaller does, or the first in the alphabet."""
 
 SWITCHES = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
@@ -42,7 +42,8 @@ class Variable:
     @property
     def bit_name(self) -> str:
         """Its name as a bit, which says what 1 means unless that is plain: `heat=high`."""
-        one = self.spellings[-1] if unit(self.spellings[-1]) else text(self.levels[-1])
+        level, cell = self.levels[-1], self.spellings[-1]
+        one = cell if isinstance(level, str) or unit(cell) else f"{level:g}"
         return self.name if self.is_switch else f"{self.name}={one}"
 
 
@@ -127,7 +128,7 @@ def from_space(sheet: Sheet, space: Space, i: int) -> Variable:
 
 def space_of(variables: list[Variable]) -> Space:
     """The space of these variables, with their levels in this order."""
-    unchecked = Space.of({variable.name: variable.levels for variable in variables})
+    unchecked = Space.of({variable.name: list(variable.levels) for variable in variables})
     levels = tuple(variable.levels for variable in variables)
     ordered = unchecked.ordered | [bool(_amounts(own)) for own in levels]
     return Space(len(levels), unchecked.names, levels, ordered.tolist())

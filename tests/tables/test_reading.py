@@ -258,6 +258,20 @@ def test_dicts_give_their_own_space():
         frame_points({"n": [1, np.nan]})
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("a,b,y\n0.5,1000000,1\n2,1000000,2\n0.5,2500000,3\n", ("a=2", "b=2.5e+06")),
+        ("0,0,1,0,2\n1,1,1,1,3\n0,1,0,0,4\n", tuple(f"column {k}" for k in range(1, 5))),
+        ("a b c y\n1 0 0 0 1\n2 1 1 0 2\n3 0 1 1 2\n", ("a", "b", "c")),
+        ("Date,2024\nid,a,y\np,0,1\nq,1,2\nr,1,3\n", ("a",)),
+    ],
+)
+def test_small_tables_of_two_levels_keep_their_names_and_rows(text, names, saved):
+    read = problems.load_table(saved(text))
+    assert (read.names, len(read.y)) == (names, 3)
+
+
 def test_a_table_without_a_header_keeps_its_first_row(saved):
     read = measurements(read_sheet(saved(table("", GRID))))
     assert (read.space.labels, len(read.values)) == (("column 1", "column 2"), 9)
