@@ -42,12 +42,6 @@ class Measurements:
         """The name of the fitness."""
         return self.sheet.name(self.fitness)
 
-    @property
-    def fitted_space(self) -> Space:
-        """The space of a model of the table: bits, if no variable has more than two levels."""
-        names = [variable.bit_name for variable in self.variables]
-        return Space.of(self.space.n, names) if self.space.binary else self.space
-
     def measured(self) -> Flags:
         """Which rows have a value. Some must."""
         if np.isnan(self.values).all():

@@ -59,9 +59,18 @@ class Lookup:
         return model_of(self.space.n, [Factor(edge, values.T.ravel())])
 
 
+def working_space(table: Measurements, declared: Declared) -> Space:
+    """Bits if all variables have two levels, unless the user has spoken of them in other words."""
+    names = tuple(variable.bit_name for variable in table.variables)
+    by_name = declared.constraints or isinstance(declared.baseline, dict)
+    if declared.space or not table.space.binary or (by_name and names != table.space.names):
+        return table.space
+    return Space.of(len(names), names)
+
+
 def as_table(table: Measurements) -> Table:
     """The rows that have a value."""
-    measured, space = table.measured(), table.fitted_space
+    measured, space = table.measured(), working_space(table, Declared())
     X: NDArray[Any] = table.points[measured]
     if space.named:
         X = np.array([list(row.values()) for row in space.decode_all(X)], dtype=object)
@@ -83,10 +92,7 @@ def read_complete_table(
     """A table of variables and a fitness: maximise the fitness."""
     cells = read_sheet(source.path, encoding=source.encoding, sheet=sheet)
     table = measurements(cells, declared.space, column=column, include=include, ignore=ignore)
-    by_name = declared.constraints or isinstance(declared.baseline, dict)
-    renamed = table.fitted_space.labels != table.space.labels  # as heat=high
-    space = table.space if declared.space or (by_name and renamed) else table.fitted_space
-    measured = table.measured()
+    space, measured = working_space(table, declared), table.measured()
     points, group = np.unique(table.points[measured], axis=0, return_inverse=True)
     means = np.bincount(group, table.values[measured]) / np.bincount(group)
     function = Lookup(space, points, means)

@@ -20,6 +20,7 @@ from runners.cli.view import View
 @options.command_option
 @options.source_options
 @space_options
+@options.rules_option
 @click.option("--explain", is_flag=True, help="Say why each edge was added, with its transform.")
 @click.option(
     "--top",
@@ -37,6 +38,7 @@ def learn(
     command: str | None,
     source: dict[str, Any],
     declared: Declared,
+    rules: bool,
     explain: bool,
     top: int,
     outputs: dict[str, Any],
@@ -56,7 +58,7 @@ def learn(
     """
     view = View(explain, top, as_json)
     if spec is not None and command is None and is_table(spec, source["format"]):
-        learn_table(spec, source, search, view, outputs)
+        learn_table(spec, source, search, view, outputs, declared=declared, rules=rules)
         return
     problem = load_for_search(spec, command, source | {"space": declared}, search)
 

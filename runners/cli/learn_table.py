@@ -4,15 +4,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import numpy as np
 from click.core import ParameterSource
 
 import eda
-import problems
 from eda.search.report import Trust
+from eda.space.levels import plain
+from eda.tables.measurements import Measurements, measurements
+from eda.tables.rules import Rule, table_rules
+from eda.tables.sheet import read_sheet
 from eda.text import bit_string
-from problems.formats.table import Table
-from runners.cli import options, output
+from problems.formats.table import working_space
+from problems.space_file import Declared
+from runners.cli import output
 from runners.cli.view import View
+from runners.lab.wording import rule_lines, suspect_lines, variable_lines
 
 if TYPE_CHECKING:
     from eda.table_model import TableModel
@@ -22,7 +28,14 @@ SEARCH_OPTIONS = {"seed", "progress"}
 
 
 def learn_table(
-    spec: str, source: dict[str, Any], search: dict[str, Any], view: View, outputs: dict[str, Any]
+    spec: str,
+    source: dict[str, Any],
+    search: dict[str, Any],
+    view: View,
+    outputs: dict[str, Any],
+    *,
+    declared: Declared,
+    rules: bool,
 ) -> None:
     """Fit the rows that a table has, and show the model and what to try next."""
     context = click.get_current_context()
@@ -34,29 +47,55 @@ def learn_table(
             )
     if outputs.pop("report") is not None:
         raise click.UsageError("--report writes the page of a run; for a table, use --plot")
-    table = problems.load_table(spec, **{key: source[key] for key in options.TABLE_OPTIONS})
-    minimize = source["maximize"] is False
+    sheet = read_sheet(spec, encoding=source["encoding"], sheet=source["sheet"])
+    choices = {key: source[key] for key in ("column", "include", "ignore")}
+    table = measurements(sheet, declared.space, **choices)
+    space, measured = working_space(table, declared), table.measured()
+    followed = table_rules(space, table.points, declared=bool(declared.space)) if rules else []
     model = eda.fit_table(
-        table.X, table.y, names=table.names, minimize=minimize, seed=search["seed"] or 0
+        space.decode_all(table.points[measured]),
+        table.values[measured],
+        space=space,
+        constraints=[*declared.constraints, *(rule.constraint(space) for rule in followed)],
+        baseline=declared.baseline,
+        minimize=source["maximize"] is False,
+        seed=search["seed"] or 0,
     )
     try:
-        _show_table(spec, table, model, view)
+        if not view.as_json:
+            _echo_table(spec, table, model, followed)
+        view.show(_fields(table, model, followed), model, model.reasons)
     finally:  # printing fails once a reader such as `head` has gone
         output.save(model, Path(spec).name, Trust(r2=model.r2), **outputs)
 
 
-def _show_table(spec: str, table: Table, model: "TableModel", view: View) -> None:
-    promising = [(bit_string(x), value) for x, value in model.promising]
-    if not view.as_json:
-        trust = "too few rows to tell" if model.r2 is None else f"R² = {model.r2:.3f}"
-        output.echo_rows("Table", [f"{spec}, {model.rows:,} rows, fitness in {table.column}"])
-        output.echo_rows("Variables", [", ".join(table.names)])
-        output.echo_rows("Note", table.notes)
-        output.echo_rows("Model", [f"approximate; cross-validated: {trust}"])
-        output.echo_rows("Try next", (f"{x}  predicted {value:.6g}" for x, value in promising))
-    fields: dict[str, object] = {
+def _echo_table(spec: str, table: Measurements, model: "TableModel", rules: list[Rule]) -> None:
+    trust = "too few rows to tell" if model.r2 is None else f"R² = {model.r2:.3f}"
+    output.echo_rows("Table", [f"{spec}, {model.rows:,} rows, fitness in {table.quantity}"])
+    output.echo_rows("Variables", variable_lines(model.space))
+    output.echo_rows("Note", table.notes + table.unmeasured_note)
+    for line in rule_lines(rules, table.space) + suspect_lines(table, model):
+        click.echo(line)
+    output.echo_rows("Model", [f"approximate; cross-validated: {trust}"])
+    # A string of bits is shorter, where it needs no translating.
+    shown = model.space if all(own.is_switch for own in table.variables) else table.space
+    rows = [(shown.show(model.space.encode([x])[0]), value) for x, value in model.promising]
+    output.echo_rows("Try next", (f"{x}  predicted {value:.6g}" for x, value in rows))
+
+
+def _fields(table: Measurements, model: "TableModel", rules: list[Rule]) -> dict[str, object]:
+    space, suspects = model.space, np.flatnonzero(table.measured())[model.suspects]
+    return {
         "rows": model.rows,
         "r2": model.r2,
-        "promising": [{"x": x, "predicted": value} for x, value in promising],
+        "promising": [
+            {
+                "x": {k: plain(v) for k, v in x.items()} if space.named else bit_string(x),
+                "predicted": value,
+            }
+            for x, value in model.promising
+        ],
+        "rules": [rule.describe(table.space) for rule in rules],
+        "suspect_lines": [table.sheet.rows[row].number for row in suspects],
+        "notes": table.notes + table.unmeasured_note,
     }
-    view.show(fields, model, model.reasons)

@@ -117,6 +117,10 @@ samples_option = click.option(
     "--samples", default=20, show_default=True, help="How many random backgrounds."
 )
 
+rules_option = click.option(
+    "--rules/--no-rules", default=True, help="Keep suggestions to the rules that a table follows."
+)
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 search_options = bundle(

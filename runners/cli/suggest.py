@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from eda.checks import whole_number
+from eda.explaining.wording import counted
 from eda.limits import MAX_BATCH_SIZE
 from eda.tables.measurements import read_measurements
 from eda.tables.rules import table_rules
@@ -31,7 +32,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--minimize/--maximize", help="Whether low results are good. By default high ones.")
 @space_options
 @click.option("--candidates", type=FILE, help="A table of the only rows that may be suggested.")
-@click.option("--rules/--no-rules", default=True, help="Keep to the rules that the rows follow.")
+@options.rules_option
 @options.bundle("reading", **options.TABLE_OPTIONS)
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another seed gives other rows.")
 def suggest(
@@ -106,6 +107,6 @@ def _keep_results(out: Path, state: State) -> None:
     known = {point.tobytes() for point in state.table.points[state.measured]}
     if missing := sum(point.tobytes() not in known for point in filled):
         raise click.UsageError(
-            f"{out} has results for {missing:,} rows that the table lacks; "
+            f"{out} has results for {counted(missing, 'row')} that the table lacks; "
             "add them to it, or name another file with --out"
         )

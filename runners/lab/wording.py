@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from eda.explaining.wording import important, listed
 
+from eda.explaining.wording import counted, important, listed
 from eda.space.space import Space
 from eda.tables.measurements import Measurements
 from eda.tables.rules import Rule
@@ -37,7 +37,11 @@ def summary(
     """The lines that `suggest` prints."""
     table, space, model = state.table, state.table.space, choice.model
     measured, pending = np.flatnonzero(state.measured), np.flatnonzero(state.pending)
-    rows = f"{path}, {len(measured):,} results" if path else "none yet, so this is a first plate"
+    rows = (
+        f"{path}, {counted(len(measured), 'result')}"
+        if path
+        else "none yet, so this is a first plate"
+    )
     yield from labelled(
         "Table", [f"{rows}; {'minimise' if minimize else 'maximise'} {table.quantity}"]
     )
@@ -54,7 +58,7 @@ def summary(
         where = f"{space.show(table.points[best])} ({table.lines([best])})"
         yield from labelled("Best row", [f"{table.values[best]:.6g} at {where}"])
     yield from _model_lines(model)
-    written = f"{len(choice.points):,} row{'s' * (len(choice.points) != 1)}"
+    written = counted(len(choice.points), "row")
     written += f" in {out}" * (out is not None)
     if len(choice.points) < count:
         written += f", not {count:,}: every other allowed row is in the table already"
