@@ -76,7 +76,7 @@ def find_rules(space: Space, points: Points) -> list[Rule]:
         """The logarithm of how many such rules chance would give, and the rule."""
         members, size = sorted(group), len(group)
         exact = math.isclose(shares[members].sum(), total)
-        chances = reduce(np.convolve, ([1 - share, share] for share in shares[members]), [1.0])
+        chances = reduce(np.convolve, np.stack([1 - shares[members], shares[members]], axis=1))
         chance = chances[total] if exact else sum(chances[: total + 1])
         tried = math.comb(choices, size) * math.comb(size, int(off[members].sum()))
         rule = Rule(tuple(conditions[member] for member in members), total, exact)

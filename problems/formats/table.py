@@ -48,7 +48,7 @@ class Lookup:
     def __call__(self, x: Point) -> float:
         if (point := self.space.encode([x])[0]) not in self:
             raise ValueError(f"the table has no row for {self.space.show(point)}")
-        return self.values[point.tobytes()]
+        return float(self.values[point.tobytes()])
 
     def model(self) -> WalshModel:
         """The function's true terms, if all points were given in order."""

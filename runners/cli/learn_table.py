@@ -9,11 +9,9 @@ from click.core import ParameterSource
 
 import eda
 from eda.search.report import Trust
-from eda.space.levels import plain
 from eda.tables.measurements import Measurements, measurements
 from eda.tables.rules import Rule, table_rules
 from eda.tables.sheet import read_sheet
-from eda.text import bit_string
 from problems.formats.table import working_space
 from problems.space_file import Declared
 from runners.cli import output
@@ -84,17 +82,11 @@ def _echo_table(spec: str, table: Measurements, model: "TableModel", rules: list
 
 
 def _fields(table: Measurements, model: "TableModel", rules: list[Rule]) -> dict[str, object]:
-    space, suspects = model.space, np.flatnonzero(table.measured())[model.suspects]
+    suspects = np.flatnonzero(table.measured())[model.suspects]
     return {
         "rows": model.rows,
         "r2": model.r2,
-        "promising": [
-            {
-                "x": {k: plain(v) for k, v in x.items()} if space.named else bit_string(x),
-                "predicted": value,
-            }
-            for x, value in model.promising
-        ],
+        "promising": [{"x": output.point_field(x), "predicted": y} for x, y in model.promising],
         "rules": [rule.describe(table.space) for rule in rules],
         "suspect_lines": [table.sheet.rows[row].number for row in suspects],
         "notes": table.notes + table.unmeasured_note,
