@@ -9,6 +9,8 @@ import numpy as np
 import eda
 from eda.arrays import Floats, Points
 from eda.space.constraints import Constraint
+from eda.space.feasible import FeasibleSet
+from runners.lab.balance import balanced
 from runners.lab.state import State
 
 if TYPE_CHECKING:
@@ -47,7 +49,7 @@ def choose(
     """At most `count` points that are neither measured nor pending, and go well with those."""
     space, points = state.table.space, state.table.points
     measured, values = points[state.measured], state.table.values[state.measured]
-    model = None
+    model, offered = None, points[state.offered] if state.offered.any() else None
     if len(set(values[np.isfinite(values)])) > 1:
         model = eda.fit_table(space.decode_all(measured), values, space=space, seed=seed)
     distinct, means = _without_replicates(measured, values, model.suspects if model else [])
@@ -56,13 +58,21 @@ def choose(
         data=(space.decode_all(distinct), means) if len(means) else None,
         constraints=constraints,
         baseline=baseline,
-        candidates=space.decode_all(points[state.offered]) if state.offered.any() else None,
+        candidates=None if offered is None else space.decode_all(offered),
         minimize=minimize,
         seed=seed,
         budget=count,  # too few for exact growth's probes, so the network chooses every row
     )
     optimizer.expect(space.decode_all(points[state.pending]))
-    return Choice(space.encode(optimizer.ask(count)), model)
+    plate = space.encode(optimizer.ask(count))
+    if not len(values):  # a first plate, which begins with the baseline if there is one
+        start = None if baseline is None else space.encode(baseline)
+        fixed = 0 if start is None else int((plate[:1] == start).all(axis=1).sum())
+        if len(plate) > fixed:
+            feasible = FeasibleSet(space, constraints, start, offered)
+            kept = np.concatenate([points[state.pending], plate[:fixed]])
+            plate[fixed:] = balanced(plate[fixed:], kept, feasible, seed)
+    return Choice(plate, model)
 
 
 def _without_replicates(points: Points, values: Floats, wild: list[int]) -> tuple[Points, Floats]:
