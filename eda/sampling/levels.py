@@ -4,6 +4,7 @@ import numpy as np
 
 from eda.arrays import Flags, Floats, Points
 from eda.sampling.buckets import Buckets, as_tables
+from eda.sampling.knapsack import best_packing
 from eda.sampling.local import LocalSearch
 from eda.space.feasible import FeasibleSet
 from eda.space.linear import wide
@@ -23,6 +24,9 @@ SURVEYED_MOVES = 128
 HOT, COLD = 0.25, 0.25
 HOT_QUANTILE, COLD_QUANTILE = 0.75, 0.1
 """The first and last temperatures are these shares of these quantiles of random moves' effects."""
+
+MAX_KNAPSACKS = 4
+"""Among more inequalities than this, one alone seldom decides the optimum."""
 
 STAGES = 64
 """How many temperatures a run has."""
@@ -55,11 +59,24 @@ class LevelSearch:
             return rows
         temperatures = self._temperatures(starts[0])
         runs = max(1, int((sweeps / SWEEPS_PER_RUN) ** 0.5))
-        firsts = self._annealed(np.tile(starts[0], (runs, 1)), temperatures, sweeps, cells)
+        firsts = self._packed(starts[0], int(cells))
+        if firsts is None:
+            firsts = self._annealed(np.tile(starts[0], (runs, 1)), temperatures, sweeps, cells)
         others = self._annealed(starts[1:], temperatures, sweeps, cells)
         found = np.concatenate([firsts, others])
         best = self.local.nearest(starts[0], found[self.model.at(found).argmax()])
         return np.concatenate([best[np.newaxis], others])
+
+    def _packed(self, start: Points, cells: int) -> Points | None:
+        """The optimum as one row, if nothing interacts and one inequality decides it."""
+        loads, limits = self.region.rows.loads, self.region.rows.limits
+        if len(limits) > MAX_KNAPSACKS or (np.diff(self.tables.bounds) > 1).any():
+            return None
+        for row, limit in zip(loads, limits, strict=True):
+            point = best_packing(self.model, row, limit, start, self.fixed, cells)
+            if point is not None and self.region.within_bounds(point[np.newaxis])[0]:
+                return point[np.newaxis]
+        return None
 
     def _temperatures(self, start: Points) -> Floats:
         """Falling through the effects of feasible moves, in which large terms may cancel."""
@@ -76,11 +93,11 @@ class LevelSearch:
         """One run from each start, with the sweeps and the cells shared among them."""
         shares = max(len(starts), 1)
         work = -(-sweeps * self.sweep // shares)
-        rows, tables, rng = self.region.rows, self.tables, self.rng
+        rows, tables, seed = self.region.rows, self.tables, int(self.rng.integers(2**63))
         found = walk(
-            rows, tables, wide(starts), self.fixed, temperatures, work, work, MAX_REPAIRS, rng
+            rows, tables, wide(starts), self.fixed, temperatures, work, work, MAX_REPAIRS, seed
         )
         points = found.astype(starts.dtype)
         for point in points if self.buckets.free.any() else ():
-            self.buckets.solve(self.buckets.order(cells / shares, rng), point[np.newaxis])
+            self.buckets.solve(self.buckets.order(cells / shares, self.rng), point[np.newaxis])
         return points

@@ -144,5 +144,6 @@ class Region:
         self, rng: np.random.Generator, points: Points, work: int, moves: int, repairs: int
     ) -> Points:
         tables, free = no_tables(self.space.n), np.zeros(self.space.n, dtype=bool)
-        ends = walk(self.rows, tables, wide(points), free, np.ones(1), work, moves, repairs, rng)
+        seed = int(rng.integers(2**63))
+        ends = walk(self.rows, tables, wide(points), free, np.ones(1), work, moves, repairs, seed)
         return ends.astype(self.space.dtype)

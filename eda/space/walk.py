@@ -24,6 +24,10 @@ MOVES_PER_ROUND = 16
 """A walk ends after a whole round. Ending on the work alone would favour the dear moves."""
 
 
+MULTIPLIER, GRID = np.uint64(6364136223846793005), 2**30
+"""Knuth's linear congruential generator, far cheaper here than NumPy's, and its finest draw."""
+
+
 class Tables(NamedTuple):
     """A sum of tables. Table t adds cells[origins[t] + Σ stride · x_i over its variables]."""
 
@@ -54,7 +58,7 @@ def walk(
     work: int,
     most_moves: int,
     most_repairs: int,
-    rng: np.random.Generator,
+    seed: int,
 ) -> Wide:
     """Move each point in place, and return the best point that each has passed.
 
@@ -71,12 +75,16 @@ def walk(
     counts = np.zeros(3, np.int64)
     changes, open_rows, spent = 0, 1, 2  # places in `counts`, since closures cannot assign
 
+    state = np.full(1, seed, np.uint64)
+
     def draw(count: int) -> int:
-        return int(rng.random() * count)
+        state[0] = state[0] * MULTIPLIER + np.uint64(1)
+        return np.int64(state[0] >> np.uint64(32)) * count >> 32  # type: ignore[return-value]
 
     def other_level(i: int) -> int:
         size = offsets[i + 1] - offsets[i]
-        return 1 - int(x[i]) if size == 2 else int((x[i] + 1 + draw(size - 1)) % size)
+        level = x[i] + 1 + draw(size - 1)
+        return int(level - size * (level >= size))
 
     def shift_loads(i: int, level: int) -> None:
         for place in range(row_starts[i], row_starts[i + 1]):
@@ -190,7 +198,7 @@ def walk(
             taken = repair() and counts[changes] > 0
             if taken:
                 gain = shift_cells(1)
-                taken = gain >= 0 or gain > temperatures[stage] * np.log(1 - rng.random())
+                taken = gain >= 0 or gain > temperatures[stage] * np.log((1 + draw(GRID)) / GRID)
                 if not taken:
                     shift_cells(-1)
                 else:
