@@ -36,6 +36,9 @@ REFIT_GROWTH = 0.1
 GROWTH_STEPS, MAX_ROUNDS = 4, 3
 """Steps of growth in one round, and rounds of growth and tuning when most rows are new."""
 
+CONFIRMED = 0.99
+"""A run reports the edges that are at least this likely to be real."""
+
 OUTLIER_GAP, OUTLIER_SHARE = 4.0, 0.08
 """Up to this share of the rows are outliers, if they miss by this factor more than any other."""
 
@@ -104,7 +107,7 @@ class Network:
 
     def drop_unconfirmed(self) -> None:
         """Keep only those grown edges that are beyond doubt."""
-        sure = (term for term in self._variances if term not in self.growth.doubtful)
+        sure = (term for term in self._variances if self.growth.chances.get(term, 1) >= CONFIRMED)
         self.set_edges(map(self.basis.edge_of, sure))
 
     def rows_until_due(self, rows: int) -> int:
@@ -140,10 +143,12 @@ class Network:
         rows = np.arange(len(values))[-self.most_rows :]
         rows[0] = min(rows[0], values.argmax())
         before, self.scale = self.scale.name, scales.linear(values[rows])
-        means = np.zeros(1 + len(self.basis.singles) + len(self._variances))
+        means, shrinkage = np.zeros(len(self.terms)), np.ones(len(self._variances))
         if 0 < len(self.basis.singles) <= MAX_CONTRASTS and np.ptp(self.scale(values[rows])):
             if self.posterior is None:
-                self._condition(points[rows], self.scale(values[rows]), means, restart=True)
+                self._condition(
+                    points[rows], self.scale(values[rows]), means, shrinkage, restart=True
+                )
             rows, fit = self._without_outliers(points, values, rows)
             kept = values[rows]
             options = scales.candidates(kept) if rescale else [scales.linear(kept)]
@@ -153,10 +158,13 @@ class Network:
                 self.growth.grow(fit, points[rows], self.prior.rates, GROWTH_STEPS)
             squares, first = fit.coefficients**2 + fit.errors() ** 2, 1 + len(self.basis.singles)
             self._variances = dict(zip(fit.terms[first:], squares[first:].tolist(), strict=True))
+            # A doubtful term gets the variance that shrinks its coefficient by its chance.
+            chances = np.array([self.growth.chances.get(term, 1.0) for term in fit.terms[first:]])
+            shrinkage = chances / (1 + (1 - chances) * (squares / fit.errors() ** 2)[first:])
             means = fit.coefficients * (len(rows) > self.dense_rows)
             self._single_squares = means[1:first] ** 2
         restart = not rescale or len(values) > 2 * self.rows or self.scale.name != before
-        self._condition(points[rows], self.scale(values[rows]), means, restart=restart)
+        self._condition(points[rows], self.scale(values[rows]), means, shrinkage, restart=restart)
 
     def model(self) -> WalshModel:
         """The model of the last fit, which must have been on the values' own scale."""
@@ -196,7 +204,9 @@ class Network:
         block = len(points) if len(points) <= self.dense_rows else BLOCK_ROWS
         return Regression(self.basis, self.prior, points, self.terms, variances, block)
 
-    def _condition(self, points: Points, scores: Floats, means: Floats, *, restart: bool) -> None:
+    def _condition(
+        self, points: Points, scores: Floats, means: Floats, shrinkage: Floats, *, restart: bool
+    ) -> None:
         """Tune the prior and build the posterior, on the fittest rows and the newest."""
         basis, terms = self.basis, self.terms
         # Once rows must be left out anyway, the terms carry the fit, and half as many will do.
@@ -204,7 +214,7 @@ class Network:
         fittest = np.argsort(-scores, kind="stable")[: count // 2]
         others = np.setdiff1d(np.arange(len(scores)), fittest)[len(fittest) - count :]
         rows = np.union1d(fittest, others)
-        edges = np.array(list(self._variances.values()))
+        edges = shrinkage * list(self._variances.values())
         few = rows[np.linspace(0, len(rows) - 1, min(len(rows), count * 3 // 5)).astype(int)]
         spins = basis.spins(points[few])
         columns = Columns(terms)(spins)

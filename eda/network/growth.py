@@ -6,11 +6,11 @@ variables that account for most of σ.
 """
 
 from collections.abc import Sequence
-from math import prod
+from math import comb, prod
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import expit, ndtri
 
 from eda.arrays import Floats, Indices, Points
 from eda.network.prior import Distances
@@ -38,8 +38,8 @@ TRANSFORMED_PAIRS, TRANSFORMED_ROWS = 2000, 500
 FALSE_DISCOVERY_RATE = 0.2
 """Of the edges in the fit. It is high because a weak edge leads to others."""
 
-CONFIRMING_LEVEL = 0.05
-"""The chance that a family of tests confirms any false edge."""
+SUGGESTED_Z = 2.0
+"""The z-score at which a suggested term enters the fit."""
 
 MAX_RELATIVES = 4
 """Candidates with this many relatives, or more, are tested as one family."""
@@ -50,6 +50,8 @@ class Tests(NamedTuple):
 
     scores: Floats
     families: Indices
+    sizes: Indices
+    """How many tests each family stands for."""
     origins: Indices
     """For a candidate: its parent's position times the contrasts, plus the one that differs."""
 
@@ -58,8 +60,8 @@ class Growth:
     """Admits and drops terms of a regression."""
 
     def __init__(self, basis: Basis) -> None:
-        self.doubtful: set[Term] = set()
-        """The terms that are worth fitting, but too uncertain to report."""
+        self.chances: dict[Term, float] = {}
+        """The posterior probability that each grown term is real."""
         self.suggested: list[Term] = []
         """Terms that need only a single test, since something else speaks for them."""
         self.reasons: dict[Term, tuple[Term, int]] = {}
@@ -72,18 +74,19 @@ class Growth:
         """Change the fit's terms until every one passes its test and no other does."""
         fitted = set(fit.terms)
         if new := [t for t in dict.fromkeys(self.suggested) if t not in fitted][: self._room(fit)]:
-            fit.admit(new, np.full(len(new), -ndtri(CONFIRMING_LEVEL / 2)))
-        pairs = self._partial_pairs(fit, points, rates)
+            fit.admit(new, np.full(len(new), SUGGESTED_Z))
+        strong, partial = self._partial_pairs(fit, points, rates)
         for step in range(steps + 1):
-            parents = list(dict.fromkeys([*fit.terms[1:], *pairs]))
-            tests = self._tests(fit, parents)
-            sizes = np.bincount(tests.families + 1)[tests.families[: len(fit.terms)] + 1]
-            sure = tests.scores[: len(fit.terms)] >= -ndtri(CONFIRMING_LEVEL / (2 * sizes))
-            self.doubtful = {term for term, ok in zip(fit.terms, sure, strict=True) if not ok}
+            relatives = list(dict.fromkeys([*fit.terms[1:], *strong]))
+            parents = list(dict.fromkeys([*relatives, *partial]))
+            tests = self._tests(fit, parents, len(relatives))
+            self.chances = dict(zip(fit.terms, _chances(tests, len(fit.terms)), strict=True))
             if step == steps or not self._step(fit, parents, tests):
                 return
 
-    def _partial_pairs(self, fit: Regression, points: Points, rates: Floats) -> list[Term]:
+    def _partial_pairs(
+        self, fit: Regression, points: Points, rates: Floats
+    ) -> tuple[list[Term], list[Term]]:
         """The pairs whose transform has the largest mean, and those with the largest σ.
 
         With u_j = a_j W_S(x_j) and M_jk = Π_i (1 + t_i² W_i(x_j) W_i(x_k)), the mean is Σ u_j and
@@ -106,14 +109,14 @@ class Growth:
             (u**2).sum(axis=1) + 1e-30
         )
         count = min(PAIRS_PER_CONTRAST * self._size, MAX_PAIRS, len(left))
-        chosen = np.union1d(np.arange(count), np.argsort(-variances)[:count])
-        return list(zip(left[chosen].tolist(), right[chosen].tolist(), strict=True))
+        pairs: list[Term] = list(zip(left.tolist(), right.tolist(), strict=True))
+        return pairs[:count], [pairs[index] for index in np.argsort(-variances)[:count]]
 
-    def _tests(self, fit: Regression, parents: list[Term]) -> Tests:
+    def _tests(self, fit: Regression, parents: list[Term], relatives: int) -> Tests:
         """Test the terms, and all that differ from a parent by one contrast.
 
-        A candidate's relatives are the parents that it differs from by one contrast. Real edges
-        come in clusters, so a family with more relatives has more discoveries.
+        A candidate's relatives are those of the first parents that it differs from by one contrast.
+        Real edges come in clusters, so a family with more relatives has more discoveries.
         """
         size, count, owners = self._size, len(fit.terms), self._basis.owners
         shares = _shares(fit, parents)
@@ -123,22 +126,28 @@ class Growth:
         keys = np.array([np.bitwise_xor.reduce(self._keys[list(term)]) for term in parents])
         tested = np.concatenate([[0], keys[: count - 1], (keys[:, None] ^ self._keys).ravel()])
         _, first, same = np.unique(tested, return_index=True, return_inverse=True)
-        from_singles, from_edges = np.split(same[count:], [size * size])
+        from_singles, from_edges, _ = np.split(same[count:], [size * size, size * relatives])
         families = 2 * np.minimum(np.bincount(from_edges, minlength=len(first)), MAX_RELATIVES)
         families[from_singles] |= 1  # pairs are few, and are tested apart
         families[first <= size] = -1  # the constant and the singles always stay
         order = np.argsort(first)
-        scores = np.concatenate([np.abs(fit.coefficients) / fit.errors(), shares.ravel()])
-        return Tests(scores[first[order]], families[order], first[order] - count)
+        scores = np.concatenate([fit.significances(), shares.ravel()])
+        sizes = np.bincount(families[families >= 0], minlength=1)
+        sizes[0] = max(sizes[0], comb(size, 3))  # σ has picked these from among all triples
+        return Tests(scores[first[order]], families[order], sizes, first[order] - count)
 
     def _step(self, fit: Regression, parents: list[Term], tests: Tests) -> bool:
         """Drop the terms that fail their test and admit candidates that pass. Say if any did."""
-        scores, families, origins = tests
+        scores, origins = tests.scores, tests.origins
         count = len(fit.terms)
-        margins = (scores - _thresholds(scores, families))[count:]
+        margins = (scores - _thresholds(tests))[count:]
         rows = fit.spins.shape[1]
         listed: dict[Term, int] = {}
-        for index in (count + np.argsort(-margins)[: min(SHORTLIST, rows // 2)]).tolist():
+        ratios = np.outer([fit.ratios[list(parent)].prod() for parent in parents], fit.ratios)
+        sizes = scores[count:] * ratios.ravel()[origins[count:]]  # of the coefficients, in σ
+        length = min(SHORTLIST, rows // 2)
+        best = np.append(np.argsort(-margins)[:length], np.argsort(-sizes)[: length // 10])
+        for index in (count + best).tolist():
             row, contrast = divmod(int(origins[index]), self._size)
             term = tuple(sorted({*parents[row]} ^ {contrast}))
             cells = prod(self._basis.space.sizes[self._basis.owners[list(term)]].tolist())
@@ -147,7 +156,7 @@ class Growth:
                 grown = (parents[row], contrast) if contrast in term else (term[:-1], term[-1])
                 self.reasons[term] = grown
         scores[list(listed.values())] = np.abs(fit.z_scores(list(listed)))
-        thresholds = _thresholds(scores, families)
+        thresholds = _thresholds(tests)
         passed = scores >= thresholds
         if dropped := not passed[:count].all():
             fit.keep(np.flatnonzero(passed[:count]).tolist())
@@ -179,13 +188,27 @@ def _shares(fit: Regression, subsets: Sequence[Term]) -> Floats:
     return shares
 
 
-def _thresholds(scores: Floats, families: Indices) -> Floats:
+def _thresholds(tests: Tests) -> Floats:
     """The z-score that each test must reach: Benjamini-Hochberg within its family."""
-    thresholds = np.zeros(len(scores))
-    for family in range(families.max() + 1):
-        members = families == family
-        if size := int(members.sum()):
-            ranked = -np.sort(-scores[members & (scores > 1)])  # no lower score could pass
-            needed = -ndtri(FALSE_DISCOVERY_RATE * np.arange(1, len(ranked) + 2) / (2 * size))
-            thresholds[members] = needed[np.flatnonzero(ranked >= needed[:-1]).max(initial=0)]
+    thresholds = np.zeros(len(tests.scores))
+    for family in np.flatnonzero(tests.sizes):
+        members = tests.families == family
+        ranked = -np.sort(-tests.scores[members & (tests.scores > 1)])  # no lower score could pass
+        levels = FALSE_DISCOVERY_RATE * np.arange(1, len(ranked) + 2) / tests.sizes[family]
+        needed = -ndtri(levels / 2)
+        thresholds[members] = needed[np.flatnonzero(ranked >= needed[:-1]).max(initial=0)]
     return thresholds
+
+
+def _chances(tests: Tests, count: int) -> list[float]:
+    """How likely each fitted term is to be real: its Bayes factor against its family's odds.
+
+    The factor is for the likeliest variance of the term (Tipping and Faul, 2003).
+    """
+    families, squares = tests.families[:count], np.maximum(tests.scores[:count] ** 2, 1)
+    grown = families >= 0
+    odds = np.bincount(families[grown], minlength=len(tests.sizes)) / np.maximum(tests.sizes, 1)
+    chances = np.ones(count)
+    factors = (squares - np.log(squares) - 1) / 2
+    chances[grown] = expit(factors[grown] + np.log(odds[families[grown]]))
+    return list(chances.tolist())

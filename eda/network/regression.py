@@ -15,6 +15,9 @@ from eda.walsh.basis import Basis, Columns, Term
 LEAST_NOISE = 1e-3
 """The residuals of an exact fit are rounding, and are not scaled up past this to look for more."""
 
+UNMISTAKABLE_Z = 6.0
+"""A term that is this far from zero becomes an edge even if the dense part could hold it."""
+
 ALIASED = 0.002
 """A new term must have this share of its variance outside the span of the others."""
 
@@ -35,11 +38,17 @@ class Regression:
         self.terms = list(terms)
         self._variances = variances
         self._roots = []
+        rates = prior.rates
         for part in np.array_split(points, -(-len(points) // block)):
             distances = Distances(basis.space, part)
-            dense = prior.dense * distances.correlations(distances.indicators(part), prior.rates)
+            dense = prior.dense * distances.correlations(distances.indicators(part), rates)
             self._roots.append(inverse_factor(dense + prior.noise * np.eye(len(part))))
         self._bounds = np.cumsum([len(root) for root in self._roots])[:-1]
+        sizes, unlike = basis.space.sizes, 1 - np.exp(-rates)
+        varying = unlike * (sizes - 1) / sizes  # each variable's share of the dense variance
+        self.ratios = (varying / (1 - varying) * ~basis.space.ordered)[basis.owners]
+        """The factor by which each contrast changes a term's variance in the dense part."""
+        self._dense = prior.dense * np.prod(1 - varying) / len(self._roots)
         self._columns = self._columns_of(self.terms)
         self._gram = self._columns @ self._columns.T
         self._noise = 1.0
@@ -67,6 +76,18 @@ class Regression:
         errors: Floats = self._noise * np.sqrt(np.einsum("ij,ij->j", self._root, self._root))
         return errors
 
+    def significances(self) -> Floats:
+        """Each coefficient in units of its error."""
+        errors = self.errors()
+        scores = np.abs(self.coefficients) / errors
+        return scores * self._gains(self.terms, scores, (self._noise / errors) ** 2)
+
+    def _gains(self, terms: Sequence[Term], scores: Floats, precisions: Floats) -> Floats:
+        """What a z-score grows by if the dense part's own share of the term counts as signal."""
+        dense = self._dense * np.array([self.ratios[list(term)].prod() for term in terms])
+        gains: Floats = 1 / np.sqrt(np.maximum(1 - precisions * dense, ALIASED))
+        return np.where(np.abs(scores) * gains >= UNMISTAKABLE_Z, gains, 1.0)
+
     def z_scores(self, candidates: Sequence[Term]) -> Floats:
         """The coefficient that each candidate would have alone, in units of its error."""
         columns = self._columns_of(candidates)
@@ -74,7 +95,7 @@ class Regression:
         squares = (columns**2).sum(axis=1)
         novel = np.maximum(squares - (known**2).sum(axis=0), ALIASED * squares) + 1e-300
         scores: Floats = columns @ self._residual / (self._noise * np.sqrt(novel))
-        return scores
+        return scores * self._gains(candidates, scores, novel)
 
     def keep(self, kept: Sequence[int]) -> None:
         """Drop all terms but those at the given positions."""
@@ -91,6 +112,9 @@ class Regression:
         known, moments = self._root @ across, columns @ self._residual
         novel = among - known.T @ known
         least = ALIASED * among.diagonal()
+        precisions = np.maximum(novel.diagonal(), least) + 1e-300
+        scores = moments / (self._noise * np.sqrt(precisions))
+        thresholds = thresholds / self._gains(candidates, scores, precisions)
         chosen = _forward_selection(novel, moments / self._noise, thresholds, least)
         if chosen:
             across, among = across[:, chosen], among[np.ix_(chosen, chosen)]

@@ -51,14 +51,16 @@ class Guided:
         `log_chance` says how likely a point is to have a value at all.
         """
         context = self._context
-        known = posterior.points[context.feasible.contains(posterior.points)]
-        heights = posterior.fitted()[context.feasible.contains(posterior.points)]
+        feasible = context.feasible.contains(posterior.points)
+        # Without noise, what the network cannot explain is still a real part of each value.
+        heights = (posterior.fitted() if context.noisy else posterior.scores)[feasible]
+        known, rest = posterior.points[feasible], 0.0 if context.noisy else posterior.prior.noise
         best = heights.max(initial=posterior.scores.min())
 
         def promise(points: Points) -> Floats:
             means, across = posterior.means(points)
             variances = posterior.variances(points, posterior.whitened(across))
-            return _log_improvement(means - best, variances) + log_chance(points)
+            return _log_improvement(means - best, variances + rest) + log_chance(points)
 
         pool = context.feasible.candidates
         pool = context.feasible.listed(LISTED) if pool is None else pool
@@ -79,7 +81,7 @@ class Guided:
         points = stacked(context, shortlist.chosen.values())[len(taken.chosen) :]
         picks = [0][: len(points)]
         if len(points) and (count > 1 or len(others)):
-            picks = _varied(posterior, others, points, best, log_chance(points), count)
+            picks = _varied(posterior, others, points, best, rest, log_chance(points), count)
         self.starts = np.delete(points, picks, axis=0)[:CHAINS]
         return list(points[picks])
 
@@ -136,6 +138,7 @@ def _varied(
     others: Points,
     points: Points,
     best: float,
+    rest: float,
     log_chances: Floats,
     count: int,
 ) -> list[int]:
@@ -150,7 +153,7 @@ def _varied(
     for turn, direction in enumerate(directions):
         pick = turn
         if turn >= first:
-            pick = int((_log_improvement(means - best, variances) + log_chances).argmax())
+            pick = int((_log_improvement(means - best, variances + rest) + log_chances).argmax())
             picks.append(pick - first)
         direction[:] = covariance[pick] - directions[:turn, pick] @ directions[:turn]
         direction /= np.sqrt(max(variances[pick], 0) + posterior.prior.noise)

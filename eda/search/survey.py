@@ -13,8 +13,8 @@ TRIAL = 40
 BETTER_FIT, PERFECT_FIT = 0.85, 1e-3
 """It goes on while the unexplained variance keeps falling by this factor, down to this share."""
 
-LEAST_USABLE = 0.2
-"""It is given up when fewer than this share of its points have a value."""
+LEAST_TELLING = 0.2
+"""It is given up when fewer than this share of its points have a value, other than the usual."""
 
 JUDGED = 50
 """A fit is judged on at least this many points that came after it."""
@@ -47,13 +47,14 @@ class Survey:
     @property
     def promising(self) -> bool:
         """Whether more random points may still improve the model."""
-        network, usable = self._context.network, len(self.rows)
+        network, values = self._context.network, self._context.archive.values[self.rows]
+        telling = len(values) - np.unique(values, return_counts=True)[1].max(initial=0) + JUDGED
         patience = max(TRIAL * len(network.basis.singles), 2 * self._better_after)
         return (
             network.can_grow
             and self._finished < min(patience, network.most_rows)
             and self._unexplained > PERFECT_FIT
-            and usable >= LEAST_USABLE * self._finished
+            and telling >= LEAST_TELLING * self._finished
         )
 
     def draw(self, count: int) -> Batch:

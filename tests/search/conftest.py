@@ -19,12 +19,12 @@ def _drive(learner, function, n, *, budget, until=lambda search: False, seed=0, 
         if until(search):
             break
         points, phase, _ = asked if isinstance(asked, Batch) else Batch(asked, "learning")
-        for point in points:
+        for row, point in enumerate(points):
             if len(archive) == budget:
                 return search, phases
             if context.noisy or point not in archive:
                 archive.add(point, float(function(point)))
-                phases.append(phase)
+                phases.append(phase if isinstance(phase, str) else phase[row])
         values = archive.values[[archive.rows_of(point)[-1] for point in points]]
     return search, phases
 

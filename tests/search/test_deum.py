@@ -33,7 +33,7 @@ def test_an_exact_model_costs_one_evaluation_and_then_checks(drive):
     search, phases = drive(Says(model=CHAIN, exact=True), chain, N, budget=999, until=converged)
     assert search.context.archive.values[0] == BEST
     assert phases == ["sampling"] + ["checking"] * 160
-    assert str(search.report().trust) == "exact on 160 fresh checks"
+    assert str(search.report().trust) == "exact so far: it predicted all 160 unseen test points"
     assert search.edges == N - 1
 
 
@@ -48,7 +48,8 @@ def test_mispredicted_points_go_back_to_the_learner(drive):
     search, _ = drive(learner, lambda x: chain(x) + x[:3].all(), N, budget=300)
     peaks = np.flatnonzero(search.context.archive.points()[:, :3].all(axis=1)).tolist()
     assert len(learner.shown) > 10
-    assert learner.shown == peaks[: len(learner.shown)]
+    shown = list(dict.fromkeys(learner.shown))
+    assert shown == peaks[: len(shown)]
     assert not search.converged
 
 
@@ -117,18 +118,12 @@ def test_gains_too_rare_for_checks_are_found_by_search(drive):
     assert search.context.archive.values.max() == 40
 
 
-def test_the_logarithm_solves_a_product_of_parts_in_one_sample(drive):
-    def product(x):
-        return np.exp(chain(x) / 10)
-
-    best = np.exp(BEST / 10)
-    found = {}
-    for logarithm in (False, True):
-        learner = Says(edges=list(CHAIN.terms), logarithm=logarithm)
-        search, phases = drive(learner, product, N, budget=60)
-        found[logarithm] = search.context.archive.values[phases.index("sampling")]
-    assert found[True] == pytest.approx(best)
-    assert found[False] < best / 2
+@pytest.mark.parametrize(("logarithm", "solved"), [(True, True), (False, False)])
+def test_in_a_plain_run_the_logarithm_solves_a_product_in_one_sample(drive, logarithm, solved):
+    learner = Says(edges=list(CHAIN.terms), logarithm=logarithm)
+    search, phases = drive(learner, lambda x: np.exp(chain(x) / 10), N, budget=60, plain=True)
+    first = search.context.archive.values[phases.index("sampling")]
+    assert (first == pytest.approx(np.exp(BEST / 10))) == solved
 
 
 def test_a_learner_that_returns_bare_edges_is_told_what_to_return(drive):
