@@ -57,7 +57,7 @@ class Climb:
         yield from self._sweep(order)
         if not context.optimising or context.prior:
             return
-        if (active := np.count_nonzero(self.effects)) >= context.n / 2:
+        if (active := int(np.count_nonzero(self.effects))) >= context.n / 2:
             yield from self._sweep(np.tile(order, SWEEPS - 1), min(PATIENCE, context.n))
             return
         records = [archive.best_row]
@@ -95,7 +95,7 @@ class Climb:
         expected = self.effects[order[:UNCHANGED]]
         record, idle = archive.best_row, 0
 
-        def next_task() -> Task[None] | None:
+        def next_task() -> Task[float] | None:
             nonlocal record, idle
             if archive.best_row != record:
                 record, idle = archive.best_row, 0

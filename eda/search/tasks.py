@@ -38,9 +38,9 @@ def value_at(context: Context, point: Points, phase: str) -> Task[float]:
 class TaskPool:
     """Keeps a task under way for each place in a batch, taking new ones from `supply`."""
 
-    def __init__(self, context: Context, supply: Callable[[], Task[None] | None]) -> None:
+    def __init__(self, context: Context, supply: Callable[[], Task[object] | None]) -> None:
         self._context, self._supply = context, supply
-        self._tasks: list[Task[None] | None] = []
+        self._tasks: list[Task[object] | None] = []
 
     def next_batch(self) -> Batch | None:
         """The next point of every task, or None when no work is left.

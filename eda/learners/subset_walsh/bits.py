@@ -1,6 +1,7 @@
 """Exact growth on bits: the prior's edges, then each variable's turn."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -8,14 +9,11 @@ from eda.arrays import Edge
 from eda.learners.subset_walsh.admission import Admission
 from eda.learners.subset_walsh.flips import FlipModel
 from eda.learners.subset_walsh.growth import Growth, Turn
+from eda.learners.subset_walsh.optimum import NearOptimum
 from eda.learners.subset_walsh.prior import PriorEdges
 from eda.learners.subset_walsh.residuals import Residuals, latest_best
-from eda.search.climb import SAME, UNCHANGED
 from eda.search.protocol import Batch, Context, Reason, Structure
-from eda.search.tasks import Task, TaskPool, value_at
-
-RANKING_SHARE = 0.35
-"""At most this share of the evaluations goes to ranking the variables that wait."""
+from eda.search.tasks import Task, TaskPool
 
 COST_EXPONENT = 1.5
 """The cost of admitting a share s of the variables grows about as s to this power, or faster."""
@@ -29,18 +27,18 @@ class BitGrowth:
 
     def __init__(self, context: Context) -> None:
         effects = np.full(context.n, np.nan) if context.effects is None else context.effects
-        self._context, self._costs, self._active = context, np.abs(effects), effects != 0
+        self._context, self._active = context, effects != 0
         self._model = FlipModel(*latest_best(context.archive))
         self._residuals = Residuals(context, self._model)
         for variable in np.flatnonzero(np.abs(effects) > 0).tolist():
             self._residuals.revise((variable,), float(effects[variable]))
         self._growth = Growth(self._residuals, effects)
-        self._admission = Admission(self._growth, self._costs)
+        self._admission = Admission(self._growth, np.abs(effects))
+        self._near_optimum = NearOptimum(self._residuals, self._admission, np.abs(effects))
+        self._probes: Iterator[Task[object]] = iter(())
         self._prior = PriorEdges(context)
         self._pool = TaskPool(context, self._next_task)
-        self._first_turn = self._ranked_at = len(context.archive)
-        self._to_rank: list[int] = []
-        self._ranking = self._unchanged = self._ranked = 0
+        self._first_turn = len(context.archive)
         self._settled = False
 
     def batches(self) -> Iterator[Batch]:
@@ -48,7 +46,8 @@ class BitGrowth:
         self._residuals.widen_window()
         self._take_in()
         self._settled = False
-        self._plan_ranking()
+        if self._context.optimising and self._admission.waiting and not self._prior:
+            self._probes = chain(self._probes, self._near_optimum.tasks())
         while batch := self._pool.next_batch():
             yield batch
         self._settled = not self._admission.waiting
@@ -70,19 +69,17 @@ class BitGrowth:
 
     def _progress(self) -> float:
         spent = len(self._context.archive)
-        left = np.count_nonzero(self._active[self._admission.waiting])
-        done = np.count_nonzero(self._active) - left
+        left = int(self._active[self._admission.waiting].sum())
+        done = int(self._active.sum()) - left
         extra = max(spent - self._first_turn - done, 0)  # beyond one check a variable
         to_come = extra * (min(1 + left / max(done, 1), MAX_EXTRAPOLATION) ** COST_EXPONENT - 1)
         return float(spent / (spent + len(self._prior) + left + to_come))
 
-    def _next_task(self) -> Task[None] | None:
+    def _next_task(self) -> Task[object] | None:
         if edge := self._prior.pop():
-            self._first_turn = self._ranked_at = len(self._context.archive)
+            self._first_turn = len(self._context.archive)
             return self._try_prior(edge)
-        if self._to_rank:
-            return self._rank(self._to_rank.pop())
-        return self._admission.next_task()
+        return next(self._probes, None) or self._admission.next_task()
 
     def _try_prior(self, edge: Edge) -> Task[None]:
         turn, terms = Turn(self._growth, edge[-1]), self._model.terms
@@ -102,24 +99,3 @@ class BitGrowth:
         if self._settled and context.surprises and not len(self._residuals.signals()):
             diagnosis.note_dead_end()
         diagnosis.require_values()
-
-    def _plan_ranking(self) -> None:
-        """Measure again, at the best point, what the waiting variables' flips cost."""
-        context, waiting = self._context, self._admission.waiting
-        affordable = RANKING_SHARE * (len(context.archive) - self._ranked_at)
-        if context.optimising and not self._to_rank and 0 < len(waiting) < affordable:
-            self._to_rank = context.rng.permutation(waiting).tolist()
-            self._best, self._ranked_at = latest_best(context.archive), len(context.archive)
-            self._unchanged = self._ranked = 0
-
-    def _rank(self, variable: int) -> Task[None]:
-        best, value = self._best
-        point = best ^ self._residuals.flips_of([variable])
-        cost = value - (yield from value_at(self._context, point, "ranking"))
-        self._ranked += 1
-        self._unchanged += bool(np.isclose(cost, self._costs[variable], SAME, 0))
-        self._costs[variable] = cost
-        if self._unchanged == self._ranked == UNCHANGED:
-            self._to_rank, self._ranked_at = [], 2 * self._ranked_at
-        if not self._to_rank:
-            self._admission.rank(np.where(best != self._model.anchor, -1.0, self._costs))

@@ -55,7 +55,8 @@ class Diagnosis:
 
     def affords(self, variables: Iterable[int]) -> bool:
         """Whether every setting of these variables could be measured."""
-        return prod(int(self._context.space.sizes[i]) for i in variables) <= MAX_CELLS
+        sizes: list[int] = self._context.space.sizes[list(variables)].tolist()
+        return bool(prod(sizes) <= MAX_CELLS)
 
     def is_rounding(self, residual: float, flips: Edge, *, everywhere: bool = False) -> Task[bool]:
         """Whether a residual is only rounding. Gives up if that is too coarse."""

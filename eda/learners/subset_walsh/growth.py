@@ -86,6 +86,16 @@ class Turn:
             growth.diagnosis.note_dead_end(too_large=len(edge) > MAX_ORDER)
             return
         reason = Reason(without(edge, flips[-1]), flips[-1])
+        if (
+            path.unsorted
+            and edge not in self._terms
+            and abs(residual) > residuals.tolerance(len(edge))
+        ):
+            # No more members are expected, so the residual's value is the edge's coefficient.
+            residuals.revise(edge, residual)
+            self._adopt(edge, reason, changed=True)
+            growth.ranker.learn(path, edge)
+            return
         if found := (yield from self._measure(edge, reason, "locating")):
             growth.ranker.learn(path, found)
         if found in (edge, None):

@@ -37,6 +37,10 @@ def locate(residuals: Residuals, ranker: Ranker, first: int, signal: Bits) -> Ta
         members.append(int(candidates[cut - 1]))
         ranker.claims[members[-1]] += 1
         candidates = candidates[: cut - 1]
+        edge = tuple(sorted(members))
+        new = edge not in residuals.measured and edge not in residuals.model.terms
+        if new and len(edge) == ranker.only_order and not residuals.cancels:
+            return path._replace(unsorted=tuple(candidates.tolist()), complete=True)
         missing = np.append(((chances[cut] - chances[cut - 1]) * missing)[1:], 0.0) + 1e-12
         missing /= missing.sum()
     if len(members) > MAX_ORDER:
