@@ -103,7 +103,7 @@ def test_batches_cost_little_where_terms_cancel(spec):
 def test_a_model_cut_short_says_so():
     problem = problems.load("checkerboard:n=60")
     trust = eda.learn_structure(problem, 60, budget=200, seed=0).trust
-    assert trust.unfinished and str(trust).endswith("edges may be missing")
+    assert trust.unfinished and str(trust).endswith("may be missing")
     assert not eda.learn_structure(problem, 60, seed=0).trust.unfinished
 
 

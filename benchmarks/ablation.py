@@ -1,0 +1,80 @@
+"""What each economy of exact growth saves: evaluations without it, over evaluations with it.
+
+python benchmarks/ablation.py --seeds 10
+python benchmarks/ablation.py --whole --economies guesses patterns
+"""
+
+import argparse
+from statistics import geometric_mean
+from unittest.mock import patch
+
+import numpy as np
+
+import eda
+import problems
+
+BUDGET = 20_000
+HERE = "eda.learners.subset_walsh."
+
+FAMILIES = {
+    "trap": "trap:n=60,k=5",
+    "nk": "nk:n=30,k=3,neighbours=adjacent",
+    "ising": "ising:n=49",
+    "maxsat": "maxsat:n=30",
+    "parity": "odd-zeros:n=40,cliques=15,k=5",
+    "hiff": "hiff:n=64,block=8",
+}
+
+ECONOMIES = {
+    "groups": ("eda.search.groups.GroupSize.__call__", lambda _: 1),
+    "guesses": (HERE + "guesses.MIN_LISTED_RATE", np.inf),
+    "patterns": (HERE + "patterns.CONFIDENCE", np.inf),
+    "nearness": (HERE + "ranking._nearness", lambda members, ends, n: np.zeros(n, dtype=int)),
+    "degrees": (HERE + "ranking.DEGREE_CLASSES", np.zeros(1, dtype=int)),
+    "zero-residuals": (HERE + "locate.MAX_ZERO_RESIDUAL_POINTS", 0),
+    "one-order": (HERE + "ranking.Ranker.only_order", None),
+    "recency": (HERE + "admission.RECENCY", 0),
+    "backgrounds": (HERE + "admission.ADAPTATION", 0),
+    "pauses": (HERE + "admission.PAUSE_RATIO", 0),
+    "ranking": (HERE + "optimum.RANKING_SHARE", 0),
+    "ties": (HERE + "optimum.TIES", 0),
+}
+"""For each economy, what to replace, and with what, to switch it off."""
+
+
+def cost(spec: str, seeds: int, *, whole: bool) -> float:
+    """The geometric mean of the evaluations to the optimum, or else to the whole model."""
+    counts = []
+    for seed in range(seeds):
+        problem = problems.load(f"{spec},shuffle,mask", seed=seed)
+        options = {"budget": BUDGET, "seed": seed + 100, "progress": False}
+        if whole or problem.optimum is None:
+            result = eda.learn_structure(problem, problem.n, **options)
+        else:
+            result = eda.maximize(problem, problem.n, target=problem.optimum - 1e-9, **options)
+        counts.append(result.evaluations)
+    return geometric_mean(counts)
+
+
+def main() -> None:
+    """Print the evaluations with every economy, and a row of ratios for each one switched off."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--whole", action="store_true", help="learn the whole model")
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
+    parser.add_argument("--economies", nargs="+", choices=ECONOMIES, default=list(ECONOMIES))
+    args = parser.parse_args()
+
+    def costs() -> np.ndarray:
+        return np.array([cost(FAMILIES[f], args.seeds, whole=args.whole) for f in args.families])
+
+    print(f"{'':16}", *(f"{family:>8}" for family in args.families))
+    usual = costs()
+    print(f"{'evaluations':16}", *(f"{count:8.0f}" for count in usual), flush=True)
+    for name in args.economies:
+        with patch(*ECONOMIES[name]):
+            print(f"{name:16}", *(f"{ratio:8.2f}" for ratio in costs() / usual), flush=True)
+
+
+if __name__ == "__main__":
+    main()
