@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from eda.api import learn_structure as learn_structure
     from eda.api import maximize as maximize
     from eda.api import minimize as minimize
+    from eda.attribution import explain as explain
     from eda.evaluation.backend import EvaluationError as EvaluationError
     from eda.group_l1.any_loss import group_l1_path as group_l1_path
     from eda.group_l1.any_loss import minimize_group_l1 as minimize_group_l1
@@ -46,6 +47,7 @@ _HOMES = {
     "at_least": "eda.space.constraints",
     "at_most": "eda.space.constraints",
     "exactly": "eda.space.constraints",
+    "explain": "eda.attribution",
     "fit_table": "eda.table_model",
     "group_l1_path": "eda.group_l1.any_loss",
     "learn_structure": "eda.api",

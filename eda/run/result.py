@@ -213,7 +213,7 @@ class Result:
         return Findings(
             model=self.model,
             trust=self.trust,
-            forecasts=self._sign * getattr(self._report, "forecasts", np.empty((0, 2))),
+            forecasts=self._sign * self._report.forecasts,
             archive=self._archive,
             minimize=self.minimize,
             optimising=self._optimising,

@@ -17,7 +17,7 @@ LAYERS = ["eda", "problems", "runners"]  # each may import only those before it
 EXPORTS = {
     "eda": """
         Context EvaluationError GroupLasso IOHAlgorithm Learner Optimizer PairwiseCRF PairwiseMRF
-        Result Structure WalshModel anneal fit_table group_l1_path learn_structure maximize
+        Result Structure WalshModel anneal explain fit_table group_l1_path learn_structure maximize
         minimize minimize_group_l1 subset_walsh walsh_transform
         at_least at_most exactly max_changes
     """,
