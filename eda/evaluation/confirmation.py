@@ -6,6 +6,7 @@ import numpy as np
 
 from eda.arrays import Points
 from eda.search.archive import Archive
+from eda.search.noise import without_wild
 from eda.search.protocol import Batch, Probing
 from eda.search.report import Estimate
 
@@ -37,7 +38,7 @@ def _confirm(point: Points, archive: Archive, target: float) -> Probing[Estimate
     while True:
         rows = archive.rows_of(point)
         draws = archive.values[rows]
-        draws = draws[~np.isnan(draws)]
+        draws = without_wild(draws[~np.isnan(draws)])
         if (mean := float(draws.mean())) < target:
             return None
         if len(draws) >= FEWEST_DRAWS:

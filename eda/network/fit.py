@@ -31,7 +31,7 @@ MAX_ROWS, MAX_CELLS = 20_000, 10_000_000
 """No fit reads more rows, or more rows times contrasts, than this."""
 
 REFIT_GROWTH = 0.1
-"""The data grow by this share between fits, and by twice that once the dense part is full."""
+"""The data grow by this share between fits, and by twice that in a run that fills the dense part."""
 
 GROWTH_STEPS, MAX_ROUNDS = 4, 3
 """Steps of growth in one round, and rounds of growth and tuning when most rows are new."""
@@ -46,7 +46,9 @@ OUTLIER_GAP, OUTLIER_SHARE = 4.0, 0.08
 class Network:
     """The state that one fit hands to the next."""
 
-    def __init__(self, space: Space, *, noisy: bool, rows: int = RUN_ROWS) -> None:
+    def __init__(
+        self, space: Space, *, noisy: bool, rows: int = RUN_ROWS, planned: int = 0
+    ) -> None:
         self.basis = Basis(space)
         self.prior = Prior.usual(space.n)
         self.growth = Growth(self.basis)
@@ -59,7 +61,7 @@ class Network:
         self.rows = self.told = 0
         """How many rows the last fit was given, and how many there are with those added since."""
         self.can_grow = 1 < len(self.basis.singles) <= MAX_CONTRASTS and space.n > 1
-        self._noisy, self._changed = noisy, False
+        self._noisy, self._planned, self._changed = noisy, planned, False
         self._variances: dict[Term, float] = {}  # of the terms of two variables or more
         self._single_squares = np.zeros(len(self.basis.singles))
 
@@ -112,7 +114,7 @@ class Network:
 
     def rows_until_due(self, rows: int) -> int:
         """How many rows may follow so many before a new fit is due."""
-        growth = REFIT_GROWTH * (1 + (rows > self.dense_rows))
+        growth = REFIT_GROWTH * (1 + (max(rows, self._planned) > self.dense_rows))
         return math.ceil(self.rows * (1 + growth)) - rows
 
     def is_due(self, rows: int) -> bool:

@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-from eda.arrays import Floats, Points
+from eda.arrays import Floats, Indices, Points
 from eda.space.space import Space
 
 USUAL = np.log([0.5, 0.5, 1.0, 0.01, 2.0])
@@ -129,7 +129,7 @@ def tuned(
     points: Points,
     values: Floats,
     spins: Floats,
-    owners: Floats,
+    owners: Indices,
     edges: Floats,
     *,
     restart: bool,

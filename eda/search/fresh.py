@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ class Taken:
     context: Context
     chosen: dict[bytes, Points] = field(default_factory=dict)
 
-    def __contains__(self, point: Points) -> bool:  # type: ignore[override]
+    def __contains__(self, point: Any) -> bool:
         key = point.tobytes()
         return key in self.chosen or key in self.context.pending or point in self.context.archive
 

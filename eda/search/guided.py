@@ -98,7 +98,7 @@ class Guided:
             *fittest[ranks],
             *context.random_points(1),
         ]
-        chains, pools, promises, visited = starts[:width], [], [], set()
+        chains, pools, promises, visited = starts[:width], [], [], set[bytes]()
         for temperature in TEMPERATURES:
             fresh = {point.tobytes(): point for point in chains if point.tobytes() not in visited}
             if not fresh:

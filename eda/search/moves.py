@@ -93,7 +93,7 @@ def edge_change(context: Context, position: Position, guide: Guide) -> Points:
     """All the variables of one learned edge."""
     if not guide.edges:
         return random_changes(context, position, guide)
-    edge = guide.edges[context.rng.integers(len(guide.edges))]
+    edge = guide.edges[int(context.rng.integers(len(guide.edges)))]
     return changed(context, position.point, np.array(edge))
 
 
@@ -115,4 +115,5 @@ def _pool_size(context: Context) -> int:
 
 def _best_of(context: Context, guide: Guide, pool: Points) -> Points:
     ranked = pool[np.argsort(-guide.rate(pool))] if guide.rate else pool
-    return next((point for point in ranked if point not in context.archive), pool[0])
+    best: Points = next((point for point in ranked if point not in context.archive), pool[0])
+    return best

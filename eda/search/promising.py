@@ -27,7 +27,7 @@ def promising_rows(
         rows = np.unique(np.where(fixed, measured[0], rows), axis=0)
         new = np.array([row.tobytes() not in seen for row in rows], dtype=bool)
         rows = rows[new & feasible.contains(rows)]
-        return rows[np.argsort(-model.at(rows), kind="stable")[:COUNT]]
+        return np.take(rows, np.argsort(-model.at(rows), kind="stable")[:COUNT], axis=0)
 
     if (every := feasible.listed(LISTED)) is not None:
         return best_unmeasured(every)

@@ -75,7 +75,7 @@ class Context:
     @cached_property
     def network(self) -> Network:
         """The run's Bayesian fit, which a learner may grow and the loop samples."""
-        return Network(self.space, noisy=self.noisy)
+        return Network(self.space, noisy=self.noisy, planned=self.budget or 0)
 
     def random_points(self, count: int) -> Points:
         """Random feasible points, one a row."""

@@ -9,8 +9,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache, reduce
 from itertools import product
 from math import prod
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eda.arrays import Edge, Floats, Points
 from eda.space.space import Space
@@ -96,12 +98,12 @@ class Columns:
         self._count = len(terms)
         orders = np.array([len(term) for term in terms])
         self._groups = [
-            (rows, np.array([terms[row] for row in rows]))
+            (rows, np.array([terms[row] for row in rows.tolist()]))
             for order in np.unique(orders[orders > 0])
             for rows in [np.flatnonzero(orders == order)]
         ]
 
-    def __call__(self, spins: Floats) -> Floats:
+    def __call__(self, spins: NDArray[Any]) -> NDArray[Any]:
         """A row for each term, with its value at each point."""
         columns = np.ones((self._count, spins.shape[1]), dtype=spins.dtype)
         for rows, members in self._groups:

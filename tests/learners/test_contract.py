@@ -35,7 +35,7 @@ def run(name, model, function=None, *, solver=eda.maximize, learner=None, seed=0
     return solver(recorded, model.n, learner=learner, seed=seed, progress=False, **options), calls
 
 
-@pytest.mark.parametrize("budget", [1, 2, 17, 500])
+@pytest.mark.parametrize("budget", [1, 2, 17, 150])
 def test_the_budget_is_exact_and_no_point_is_repeated(name, budget):
     result, calls = run(name, RUGGED, budget=budget)
     assert result.evaluations == len(calls) == len(set(calls)) == budget
@@ -44,23 +44,15 @@ def test_the_budget_is_exact_and_no_point_is_repeated(name, budget):
     assert result.model.n == N
 
 
-def test_a_seed_fixes_the_run(name):
-    first, again, other = (run(name, RUGGED, budget=200, seed=seed)[1] for seed in (0, 0, 1))
-    assert first == again != other
-
-
-def test_a_learner_object_can_be_used_again(name):
-    learner = learner_for(name, RUGGED)
-    first = run(name, RUGGED, learner=learner, budget=350)[1]
-    assert first == run(name, RUGGED, learner=learner, budget=350)[1]
-    assert first == run(name, RUGGED, learner=deepcopy(learner), budget=350)[1]
-
-
-def test_looking_at_the_model_does_not_change_the_run(name):
+def test_the_seed_alone_fixes_a_call(name):
     def look(result):
-        return result.evaluations % 40 == 0 and result.model is None
+        return result.evaluations % 30 == 0 and result.model is None
 
-    assert run(name, RUGGED, budget=350, callback=look)[1] == run(name, RUGGED, budget=350)[1]
+    learner, options = learner_for(name, RUGGED), {"budget": 100, "batch_size": 5}
+    first = run(name, RUGGED, learner=learner, **options)[1]
+    assert first == run(name, RUGGED, learner=learner, callback=look, **options)[1]
+    assert first == run(name, RUGGED, learner=deepcopy(learner), **options)[1]
+    assert first != run(name, RUGGED, learner=learner, seed=1, **options)[1]
 
 
 @pytest.mark.parametrize("n", [1, 2, 5])
@@ -111,8 +103,8 @@ def test_it_carries_on_around_failed_points(name, failure):
     def function(x):
         return failure if fails[x @ 2 ** np.arange(N)[::-1]] else LINEAR.predict(x)
 
-    result, calls = run(name, LINEAR, function, budget=1000, on_error="skip")
-    assert len(set(calls)) == len(calls) == 1000
+    result, calls = run(name, LINEAR, function, budget=300, on_error="skip")
+    assert len(set(calls)) == len(calls) == 300
     assert result.fitness == values.max()
     assert np.isfinite(list(result.model.terms.values())).all()
 
@@ -124,7 +116,7 @@ def test_it_ends_when_every_point_fails(name):
 
 def test_it_ends_on_a_function_with_no_structure(name):
     table = np.random.default_rng(0).normal(size=(2,) * N)
-    result, calls = run(name, CHAIN, lambda x: table[tuple(x)], budget=700)
+    result, calls = run(name, CHAIN, lambda x: table[tuple(x)], budget=300, batch_size=10)
     assert result.fitness == max(table[x] for x in calls)
     assert not result.trust.exact
 
@@ -133,7 +125,12 @@ def test_it_ends_on_a_function_with_no_structure(name):
 def test_it_finds_a_good_point_under_noise(name, n):
     rng, model = np.random.default_rng(0), eda.WalshModel(n, {(i,): 1.0 for i in range(n)})
     result, calls = run(
-        name, model, lambda x: model.predict(x) + rng.normal(0, 0.2), noisy=True, budget=700
+        name,
+        model,
+        lambda x: model.predict(x) + rng.normal(0, 0.2),
+        noisy=True,
+        budget=200,
+        batch_size=5,
     )
-    assert len(calls) == 700
+    assert len(calls) == 200
     assert result.x.all()

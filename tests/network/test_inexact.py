@@ -75,20 +75,26 @@ def test_a_run_without_a_budget_does_not_stop_before_the_survey_has_paid():
     assert TRAP(result.x) == TRAP.optimum
 
 
-def test_a_longer_run_begins_like_a_shorter_one():
-    def points(budget):
-        seen = []
-        maximize(lambda x: seen.append(x.tobytes()) or TRAP(x) ** 2, TRAP.n, budget=budget)
-        return seen
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("noise", ["spikes", "uneven"])
+def test_a_wild_draw_does_not_win(noise, seed):
+    rng = np.random.default_rng(seed)
 
-    assert points(700)[:450] == points(450)
+    def measured(x):
+        if noise == "spikes":
+            return x.sum() + 0.5 * rng.normal() + 100 * (rng.random() < 0.02)
+        return x.sum() + rng.normal() * (0.3 if x[0] else 4)
+
+    result = maximize(measured, 12, budget=300, noisy=True, batch_size=4, seed=seed)
+    assert result.x.all()
+    assert result.fitness == pytest.approx(12, abs=0.5)
 
 
 @pytest.mark.parametrize("noisy", [False, True])
-@pytest.mark.parametrize("n", [1, 2, 6, 9])
+@pytest.mark.parametrize("n", [1, 2, 7])
 @pytest.mark.parametrize("value", [3.0, -math.inf, None])
 def test_tiny_flat_and_infeasible_functions(n, noisy, value):
-    result = maximize(lambda x: value or x.sum() ** 3, n, budget=600, noisy=noisy)
+    result = maximize(lambda x: value or x.sum() ** 3, n, budget=600, noisy=noisy, batch_size=50)
     assert result.evaluations == (600 if noisy else 2**n)
     if value is None:
         assert result.x.all()

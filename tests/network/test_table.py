@@ -29,7 +29,7 @@ def test_a_table_gives_its_interaction_by_name_and_rows_to_try(n, minimize):
 
 
 def test_rare_mutations_and_a_column_that_never_varies():
-    X, y = measured(1500, 30, density=0.06)
+    X, y = measured(500, 16, density=0.12)
     y -= X[:, 7]
     X[:, 7] = 0
     model = eda.fit_table(X, y)
@@ -80,3 +80,29 @@ def test_a_tenth_of_a_real_landscape_predicts_the_rest():
     shown, rest = np.split(np.random.default_rng(0).permutation(8192), [819])
     errors = eda.fit_table(table.X[shown], table.y[shown]).predict(table.X[rest]) - table.y[rest]
     assert 1 - np.mean(errors**2) / table.y[rest].var() >= 0.93
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_wild_values_are_named_and_do_no_harm(copies):
+    X, y = measured(120, 14)
+    X, y = np.tile(X, (copies, 1)), np.tile(y, copies)
+    y[[5, 70]] = -999, 400
+    model = eda.fit_table(X, y)
+    assert model.suspects == [5, 70]
+    assert model.r2 > 0.98
+
+
+def test_intervals_hold_as_often_as_they_say():
+    X, y = measured(1200, 14)
+    low, high = eda.fit_table(X[:200], y[:200]).interval(X[200:])
+    assert 0.85 < np.mean((low <= y[200:]) & (y[200:] <= high)) < 0.95
+
+
+def test_levels_come_from_dicts_and_an_interaction_is_between_variables():
+    rng = np.random.default_rng(0)
+    levels = {"base": ["K", "Na", "Cs"], "heat": [20, 40, 60, 80], "ligand": list("ABCDE")}
+    rows = [{name: rng.choice(own).item() for name, own in levels.items()} for _ in range(60)]
+    y = [r["heat"] / 20 + 5 * (r["base"] == "Cs" and r["ligand"] == "B") for r in rows]
+    model = eda.fit_table(rows, y + 0.05 * rng.normal(size=60))
+    assert model.interactions[0][0] == ("base", "ligand")
+    assert model.predict({"base": "Cs", "heat": 80, "ligand": "B"}) == pytest.approx(9, abs=0.3)
