@@ -45,7 +45,7 @@ SETTINGS = {
             30_000,
         ),
     ),
-    "throughput": Setting(0.05, 0, {"checkerboard:n=36": 2400}, to_target=False),
+    "throughput": Setting(0.05, 0, {"checkerboard:n=40": 2400}, to_target=False),
 }
 MODES = {"batches": {}, "asynchronous": {"asynchronous": True}}
 

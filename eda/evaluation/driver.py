@@ -80,6 +80,8 @@ class Driver(Generic[T]):
                 break
             self._resume()
             eager = False
+            if self._open and not self._batch:  # all that the search wants is under way
+                break
         else:
             raise RuntimeError("the learner keeps asking for points that were already evaluated")
         if more:

@@ -38,7 +38,7 @@ class Bar:
         run, archive = self._run, self._run.archive
         best = "none"
         if archive.best_row is not None:
-            best = f"{run.sign * archive.values[archive.best_row]:.8g}"
+            best = f"{run.sign * archive.measured[archive.best_row]:.8g}"
         facts = f"best={best}, edges={run.deum.edges:,}"
         if failures := np.count_nonzero(np.isnan(archive.values[len(run.options.data_values) :])):
             facts += f", failed={failures:,}"

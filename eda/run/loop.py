@@ -99,7 +99,7 @@ class Loop:
         archive, driver = self._run.archive, self._run.driver
         if driver.context.noisy or driver.context.target is None or archive.best_row is None:
             return driver.answer is not None
-        return bool(archive.values[archive.best_row] >= driver.context.target)
+        return bool(archive.measured[archive.best_row] >= driver.context.target)
 
     def _called_off(self) -> str | None:
         if self._ends_on_convergence and self._run.deum.converged:

@@ -125,7 +125,7 @@ class Optimizer:
         for point, value in zip(points, values, strict=True):
             run.check_value(point, value)
             rows = archive.rows_of(point)
-            known = recent.get(point.tobytes(), archive.values[rows[-1]] if rows else None)
+            known = recent.get(point.tobytes(), archive.measured[rows[-1]] if rows else None)
             if self._options.noisy or known is None or (math.isnan(known) > math.isnan(value)):
                 news.append((point, value))
                 recent[point.tobytes()] = value

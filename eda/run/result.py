@@ -155,7 +155,8 @@ class Result:
     @cached_property
     def history(self) -> list[Improvement]:
         """Each value that beat all before it, the data's best first. Under noise, single draws."""
-        values = np.append(self._archive.values[: self._rows], [each.value for each in self._held])
+        held = [each.value for each in self._held]
+        values = np.append(self._archive.measured[: self._rows], held)
         values[[row for row in self._archive.infeasible_rows if row < self._rows]] = np.nan
         start = np.fmax.reduce(values[: self.data_rows], initial=-np.inf)
         steps = improvements(np.append(start, values[self.data_rows :]), minimize=False)
@@ -236,7 +237,7 @@ class Result:
         if estimate is not None and estimate.row < self._rows:
             return estimate.row, float(estimate.value)
         row = self._best_row
-        best = -np.inf if row is None else float(self._archive.values[row])
+        best = -np.inf if row is None else float(self._archive.measured[row])
         for held_row, each in enumerate(self._held, start=self._rows):
             if each.value > best:
                 row, best = held_row, each.value

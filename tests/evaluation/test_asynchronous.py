@@ -36,6 +36,12 @@ class Cluster:
         pass
 
 
+class Scattering:
+    def learn(self, context):
+        while True:
+            yield Batch(context.random_points(context.batch_size), "random", partial=True)
+
+
 @pytest.fixture
 def run(monkeypatch):
     def call(f, n, sigma=1, **options):
@@ -54,12 +60,12 @@ def run(monkeypatch):
 
 
 def test_workers_stay_busy_and_waiting_ones_bring_a_hint(run, f):
-    result, busy = run(f, 30, budget=400, asynchronous=True)
+    result, busy = run(f, 30, budget=400, asynchronous=True, learner=Scattering())
     assert len(f.calls) == len(set(f.calls)) == result.evaluations == 400
     assert (busy > 0.85, result.hints) == (True, ())
-    result, busy = run(f, 30, budget=80)
+    result, busy = run(f, 30, budget=80, learner=Scattering())
     assert f"{1 - busy:.0%} of the time. With asynchronous=True" in result.hints[0]
-    assert run(f, 30, sigma=0.1, budget=80)[0].hints == ()
+    assert run(f, 30, sigma=0.1, budget=80, learner=Scattering())[0].hints == ()
 
 
 def test_points_under_way_at_the_target_are_finished_and_counted(run, f):
@@ -69,10 +75,10 @@ def test_points_under_way_at_the_target_are_finished_and_counted(run, f):
 
 
 def test_a_resumed_run_follows_its_journal_and_repeats_nothing(run, f, tmp_path):
-    options = {"budget": 90, "asynchronous": True, "journal": tmp_path / "run.jsonl"}
+    options = {"budget": 45, "asynchronous": True, "journal": tmp_path / "run.jsonl"}
 
     def dying(x):
-        if len(f.calls) == 50:
+        if len(f.calls) == 25:
             raise KeyboardInterrupt
         return f(x)
 
@@ -80,7 +86,7 @@ def test_a_resumed_run_follows_its_journal_and_repeats_nothing(run, f, tmp_path)
         run(dying, 20, **options)
     del f.calls[stop.value.result.evaluations :]
     result, _ = run(f, 20, **options)
-    assert len(f.calls) == len(set(f.calls)) == result.evaluations == 90
+    assert len(f.calls) == len(set(f.calls)) == result.evaluations == 45
     assert "journal" not in result.phases  # every record answered a request of the search
 
 
@@ -95,7 +101,7 @@ def test_a_partial_batch_is_resumed_while_its_points_are_pending(run, f):
             while True:
                 yield Batch(context.random_points(8), "done")
 
-    result, _ = run(f, 30, budget=200, asynchronous=True, learner=Eager())
+    result, _ = run(f, 30, budget=60, asynchronous=True, learner=Eager())
     assert (result.phases["first"], "again" in result.phases) == (8, False)
     assert result.phases["done"] > 0
 

@@ -15,7 +15,7 @@ def written(name):
 
 
 def stated(lines):
-    """How often each figure is the limit in a row: the one that it opens with, or its alternative."""
+    """How often each figure is the limit of a row: its first figure, or the one after "or"."""
     cells = [line.split("|")[-2] for line in lines if line.startswith("|")]
     figure = r"(?:^ (?!.*, or \d)|, or )(\d+(?:,\d{3})*(?: [MG]iB)?)"
     return Counter(found for cell in cells for found in re.findall(figure, cell))

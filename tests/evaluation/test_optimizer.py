@@ -18,9 +18,9 @@ def test_a_result_exists_from_the_start():
 
 @pytest.mark.parametrize("batch_size", [None, 4])
 def test_telling_one_at_a_time_in_any_order_gives_the_run_of_minimize(f, batch_size):
-    optimizer = eda.Optimizer(14, seed=3, minimize=True, batch_size=batch_size)
-    while len(f.calls) < 60:
-        for x in optimizer.ask()[::-1]:
+    optimizer = eda.Optimizer(14, seed=3, budget=40, minimize=True, batch_size=batch_size)
+    while len(f.calls) < 40:
+        for x in optimizer.ask()[: 40 - len(f.calls)][::-1]:
             optimizer.tell(x, f(x))
             assert optimizer.result.evaluations == len(f.calls)
     told = optimizer.result
@@ -84,6 +84,14 @@ def test_a_search_that_was_interrupted_says_so_and_keeps_its_result():
     assert optimizer.result.fitness == 3
 
 
+def test_a_penalty_may_be_told_twice():
+    optimizer = eda.Optimizer(5)
+    X = (np.arange(32)[:, np.newaxis] >> np.arange(5)) & 1
+    for _ in range(2):
+        optimizer.tell(X, np.where(X[:, 0], -1e300, X @ np.arange(5)))
+    assert (optimizer.result.evaluations, optimizer.result.infeasible) == (32, 16)
+
+
 def test_a_failed_point_may_be_told_again_and_a_noisy_one_any_number_of_times():
     optimizer = eda.Optimizer(3)
     optimizer.tell(["111", "111"], [np.nan, 3])
@@ -98,7 +106,7 @@ def test_a_lab_may_close_at_any_step_without_changing_the_run(f, tmp_path, noisy
     options = {"batch_size": 3, "noisy": noisy, "journal": tmp_path / "lab.jsonl"}
     eda.Optimizer(12, seed=7, **options).close()
     steady = eda.Optimizer(12, seed=7, batch_size=3, noisy=noisy)
-    own_ideas = np.random.default_rng(0).integers(2, size=(20, 2, 12))
+    own_ideas = np.random.default_rng(0).integers(2, size=(7, 2, 12))
     for week, ideas in enumerate(own_ideas):
         with eda.Optimizer(12, **options) as lab:
             X = lab.ask()

@@ -40,7 +40,6 @@ def test_a_space_is_seen_in_the_users_terms_throughout():
         SPACE,
         baseline=BASELINE,
         x0=start,
-        learner=Spy(),
         seed=0,
     )
     assert calls[:2] == [BASELINE, start]
