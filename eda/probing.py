@@ -1,6 +1,8 @@
 """The subset Walsh transform of a user's function: Algorithm 1 of the paper."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from eda.arrays import Floats
 from eda.evaluation.evaluator import Function, drive
 from eda.learners.measuring import subset_values
 from eda.search.protocol import Probing
+from eda.space.space import Space
 from eda.walsh.model import WalshModel
 from eda.walsh.subset import (
     Probe,
@@ -23,8 +26,8 @@ from eda.walsh.transform import edges_within, walsh_coefficients
 
 def subset_walsh(
     f: Function,
-    n: int,
-    subset: Iterable[int],
+    n: int | Mapping[str, Any] | Space,
+    subset: Iterable[int | str],
     *,
     samples: int = 5,
     seed: int | None = None,
@@ -39,9 +42,18 @@ def subset_walsh(
 
     `tolerance` is the largest mean or deviation that counts as zero. By default it is the rounding
     error of values of f's size; give a larger one if f is noisy.
+
+    On a space, the subset may be given by names, and its variables must have two levels.
     """
-    n = checks.check_n(n)
-    variables = checked_variables(subset, n, "the subset")
+    space = Space.of(n)
+    n = space.n
+    if space.names and isinstance(subset, Iterable):
+        subset = map(space.index, subset)
+    variables = checked_variables(subset, n, "the subset")  # type: ignore[arg-type]
+    if many := [space.labels[i] for i in variables if space.sizes[i] != 2]:
+        raise ValueError(
+            f"{many[0]!r} does not have two levels; learn a model, and use its subset_walsh"
+        )
     if not variables:
         raise ValueError("the subset is empty; give at least one variable")
     samples = checks.whole_number("samples", samples, least=1 if len(variables) == n else 2)
@@ -50,8 +62,10 @@ def subset_walsh(
         raise ValueError(f"tolerance must be at least 0, not {tolerance}")
     rng = np.random.default_rng(checks.seed_or_drawn(seed))
     backgrounds = random_backgrounds(samples, n, rng)
+    if not space.binary:
+        backgrounds = np.where(space.sizes == 2, backgrounds, space.random_points(rng, samples))
 
-    values, archive = drive(_finite(subset_values(variables, backgrounds)), f, n)
+    values, archive = drive(_finite(subset_values(variables, backgrounds)), f, space)
     tolerance = rounding_error(values) if tolerance is None else tolerance
     mean, std = mean_and_deviation(walsh_coefficients(values), tolerance)
     edges = edges_within(variables)
@@ -63,17 +77,37 @@ def subset_walsh(
         status={edge: status_of(mu, sigma) for edge, mu, sigma in rows if edge},
         tolerance=tolerance,
         evaluations=len(archive),
+        names=space.names if space.named else None,
     )
 
 
-def walsh_transform(f: Function, n: int, *, tolerance: float | None = None) -> WalshModel:
-    """The exact model of a function of a few bits, from all 2^n of its values.
+def walsh_transform(
+    f: Function, n: int | Mapping[str, Any] | Space, *, tolerance: float | None = None
+) -> WalshModel:
+    """The exact model of a function of a few variables, from all of its values.
 
     Coefficients within `tolerance` of zero, by default only rounding errors, are left out.
     """
-    means = subset_walsh(f, n, range(checks.check_n(n)), samples=1, tolerance=tolerance).mean
+    space = Space.of(n)
+    if not space.binary:
+        return _transform_of_levels(f, space, checked_number(tolerance or 0.0, "tolerance"))
+    means = subset_walsh(f, space, range(space.n), samples=1, tolerance=tolerance).mean
     constant = means.pop(())
-    return WalshModel(n, {edge: mean for edge, mean in means.items() if mean}, constant)
+    return WalshModel(space, {edge: mean for edge, mean in means.items() if mean}, constant)
+
+
+def _transform_of_levels(f: Function, space: Space, tolerance: float) -> WalshModel:
+    if space.size > (most := 2**limits.MAX_SUBSET):
+        raise ValueError(f"the space has more than {most:,} points; use learn_structure")
+
+    def every_value() -> Probing[Floats]:
+        return (yield np.array(list(product(*map(range, space.sizes))), dtype=space.dtype))
+
+    values, _ = drive(_finite(every_value()), f, space)
+    varied = tuple(np.flatnonzero(space.sizes > 1).tolist())
+    whole = WalshModel(space, tables={varied: values.reshape(space.sizes[list(varied)])})
+    kept = {edge: whole.table(edge) for edge, size in whole.terms.items() if abs(size) > tolerance}
+    return WalshModel(space, constant=whole.constant, tables=kept)
 
 
 def _check_size(k: int, samples: int, n: int) -> None:

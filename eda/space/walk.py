@@ -24,6 +24,9 @@ MOVES_PER_ROUND = 16
 """A walk ends after a whole round. Ending on the work alone would favour the dear moves."""
 
 
+SWAP, BLOCK, ANY = 0, 1, -1
+"""Two of the four kinds of move, of which the others change one variable; and a random level."""
+
 MULTIPLIER, GRID = np.uint64(6364136223846793005), 2**30
 """Knuth's linear congruential generator, far cheaper here than NumPy's, and its finest draw."""
 
@@ -70,7 +73,8 @@ def walk(
     origins, cells, bounds, members, slot_starts, slot_tables, slot_strides = tables
     n, best_points = len(fixed), points.copy()
     x, at, totals = np.zeros(n, np.int64), origins.copy(), np.zeros(len(limits))
-    changed, before, held = np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n, np.bool_)
+    changed, swapped, held = np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n, np.bool_)
+    # `swapped` holds a planned level until it is set, and then the level that it replaced.
     suspects, suspected = np.zeros(len(limits), np.int64), np.zeros(len(limits), np.bool_)
     counts = np.zeros(3, np.int64)
     changes, open_rows, spent = 0, 1, 2  # places in `counts`, since closures cannot assign
@@ -95,18 +99,17 @@ def walk(
                 counts[open_rows] += 1
         x[i] = level
 
-    def change(i: int, level: int) -> None:
+    def plan(i: int, level: int) -> None:
         if not held[i] and level != x[i]:
-            changed[counts[changes]], before[counts[changes]], held[i] = i, x[i], True
+            changed[counts[changes]], swapped[counts[changes]], held[i] = i, level, True
             counts[changes] += 1
-            shift_loads(i, level)
 
     def shift_cells(direction: int) -> float:
         """Apply the changes to the tables, or take them back, and return the gain."""
         gain = 0.0
         for k in range(counts[changes]):
             i = changed[k]
-            step = direction * (x[i] - before[k])
+            step = direction * (x[i] - swapped[k])
             for slot in range(slot_starts[i], slot_starts[i + 1]):
                 table = slot_tables[slot]
                 gain -= cells[at[table]]
@@ -116,31 +119,28 @@ def walk(
         return gain
 
     def propose() -> None:
-        """Change one variable, swap the levels of two, or change all of a table's."""
+        """Plan to change one variable or two, to swap two levels, or to change all of a table's."""
         i, j, kind = draw(n), draw(n), draw(4)
-        level = other_level(i)
-        if kind == 0:
+        level, partner_level, first, end = ANY, ANY, 0, 0
+        if kind == SWAP:
             for _ in range(n):
                 if x[j] != x[i]:
                     break
                 j = draw(n)
                 counts[spent] += 1
-            alike = offsets[i + 1] - offsets[i] == offsets[j + 1] - offsets[j]
-            level = x[j] if alike else level
-            change(j, x[i] if alike else other_level(j))
-        elif kind == 1:
-            first = end = 0
-            if slot_starts[i + 1] > slot_starts[i]:
-                table = slot_tables[slot_starts[i] + draw(slot_starts[i + 1] - slot_starts[i])]
-                first, end = bounds[table], bounds[table + 1]
-            for place in range(first, end):
-                change(members[place], other_level(members[place]))
-            if end - first < 2:
-                change(j, other_level(j))
-        change(i, level)
+            if offsets[i + 1] - offsets[i] == offsets[j + 1] - offsets[j]:
+                level, partner_level = x[j], x[i]
+        elif kind == BLOCK and slot_starts[i + 1] > slot_starts[i]:
+            table = slot_tables[slot_starts[i] + draw(slot_starts[i + 1] - slot_starts[i])]
+            first, end = bounds[table], bounds[table + 1]
+        plan(i, level)
+        for place in range(first, end):
+            plan(members[place], ANY)
+        if kind <= BLOCK and end - first < 2:
+            plan(j, partner_level)
 
     def ease(row: int) -> bool:
-        """Make a change that lowers this row's sum, and the excess of all rows most."""
+        """Plan a change that lowers this row's sum, and the excess of all rows most."""
         first, count = member_starts[row], member_starts[row + 1] - member_starts[row]
         chosen, chosen_level, least, choices = -1, 0, np.inf, 1 + draw(REPAIR_CHOICES)
         for _ in range(PROBES_PER_MEMBER * count):
@@ -163,19 +163,26 @@ def walk(
             if left == 0 or choices == 0:
                 break
         if chosen >= 0:
-            change(chosen, chosen_level)
+            plan(chosen, chosen_level)
         return chosen >= 0
 
-    def repair() -> bool:
-        allowed = counts[changes] + most_repairs
-        while counts[open_rows]:
+    def carry_out() -> bool:
+        """Make the planned changes, and plan repairs until no row is broken or none helps."""
+        done, allowed = 0, counts[changes] + most_repairs
+        while done < counts[changes] or counts[open_rows]:
+            if done < counts[changes]:
+                i, level = changed[done], swapped[done]
+                swapped[done] = x[i]
+                shift_loads(i, other_level(i) if level == ANY else level)
+                done += 1
+                continue
             row = suspects[counts[open_rows] - 1]
             if totals[row] <= limits[row]:
                 suspected[row] = False
                 counts[open_rows] -= 1
-            elif counts[changes] == allowed or not ease(row):
+            elif done == allowed or not ease(row):
                 return False
-        return True
+        return done > 0
 
     for k in range(len(points)):
         for table in range(len(at)):
@@ -195,7 +202,7 @@ def walk(
             tries += 1
             counts[changes] = 0
             propose()
-            taken = repair() and counts[changes] > 0
+            taken = carry_out()
             if taken:
                 gain = shift_cells(1)
                 taken = gain >= 0 or gain > temperatures[stage] * np.log((1 + draw(GRID)) / GRID)
@@ -207,13 +214,13 @@ def walk(
                         for i in range(n):
                             best_points[k, i] = x[i]
                         for place in range(counts[changes]):
-                            best_points[k, changed[place]] = before[place]
+                            best_points[k, changed[place]] = swapped[place]
                     value += gain
                     moves += 1
             for place in range(counts[changes]):
                 held[changed[place]] = False
                 if not taken:
-                    shift_loads(changed[place], before[place])
+                    shift_loads(changed[place], swapped[place])
             counts[spent] += 1 + counts[changes]
         for i in range(n):
             points[k, i] = x[i]

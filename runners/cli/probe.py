@@ -19,6 +19,7 @@ from runners.cli.solving import load_problem, stdout_to_stderr
 @click.argument("spec", metavar="[PROBLEM]", required=False)
 @options.command_option
 @options.source_options
+@click.option("--space", type=options.OLD_FILE, help="A TOML file of variables.")
 @click.option(
     "--subset", required=True, metavar="0-3,7", help="The variables: numbers, ranges or names."
 )
@@ -36,6 +37,7 @@ def probe(
     spec: str | None,
     command: str | None,
     source: dict[str, Any],
+    space: Path | None,
     subset: str,
     samples: int,
     tolerance: float | None,
@@ -54,11 +56,21 @@ def probe(
       walsh-eda probe odd-zeros --subset 0-5
       walsh-eda probe my_model.py:fitness --n 40 --subset 3,17,18 --plot probe.png
     """
-    problem = load_problem(spec, command, source)
-    variables = _parse_subset(subset, problem.names or ())
+    problem = load_problem(spec, command, source | {"space": space})
+    if problem.constraints:
+        raise ValueError(
+            f"a probe tries every setting of the subset, which the constraints of {problem.name} "
+            "may forbid; use learn"
+        )
+    variables = _parse_subset(subset, problem.variables.names or ())
     with stdout_to_stderr():
         found = eda.subset_walsh(
-            problem.function, problem.n, variables, samples=samples, seed=seed, tolerance=tolerance
+            problem.function,
+            problem.variables,
+            variables,
+            samples=samples,
+            seed=seed,
+            tolerance=tolerance,
         )
     try:
         _show(problem, variables, found, as_json=as_json)

@@ -65,3 +65,8 @@ def test_the_gcc_example_runs_as_its_file_says(walsh):
     best = walsh([*words, "--budget", "12", "--json"]).json
     assert baseline["x"]["level"] == "O2"
     assert best["fitness"] < baseline["fitness"]
+
+
+def test_a_probe_takes_a_space_but_no_constraints(walsh):
+    assert "{salt}" in walsh("probe taste.py:f --space space.toml --subset salt --seed 0").stdout
+    assert "constraints" in walsh("probe knapsack --subset 0-2", 1).stderr

@@ -55,3 +55,13 @@ def test_a_few_points_among_very_many_are_exhausted():
 def test_a_contradiction_is_refused_before_any_evaluation():
     with pytest.raises(ValueError, match="contradict"):
         eda.maximize(pytest.fail, 9, constraints=[eda.at_most(2), eda.at_least(3)])
+
+
+def test_the_transforms_take_a_space():
+    model = eda.walsh_transform(speed, SPACE)
+    assert set(model.terms) == {(0,), (1,), (3,), (0, 1)}
+    assert model.predict(BASELINE) == pytest.approx(speed(BASELINE))
+    probe = eda.subset_walsh(speed, SPACE, ["inline", "lto"], samples=20, seed=0)
+    assert probe.status == {(1,): "partial", (2,): "no", (1, 2): "no"}
+    with pytest.raises(ValueError, match="'level' does not have two levels"):
+        eda.subset_walsh(speed, SPACE, ["level"])
