@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NoReturn
 
 import numpy as np
@@ -59,8 +60,10 @@ def could_be_fitness(sheet: Sheet, columns: Collection[int]) -> list[int]:
 
 
 def could_be_result(sheet: Sheet, column: int) -> bool:
-    """Whether a column of numbers varies, and does not merely count the rows."""
-    return len(set(sheet.column(column))) > 2 and not _counts_rows(sheet, column)
+    """Whether a column of numbers varies, and is neither row numbers nor strings of bits."""
+    own = from_cells(sheet, column)
+    labels = _counts_rows(sheet, column) or _holds_strings(sheet, own, alone=False)
+    return len(own.levels) > 2 and not labels
 
 
 def may_be_setting(sheet: Sheet, column: int) -> bool:
@@ -105,8 +108,10 @@ def _words(name: str) -> str:
 
 
 def _counts_rows(sheet: Sheet, column: int) -> bool:
+    """Whether it is the first column, and holds rising whole numbers."""
     cells = list(filter(None, sheet.column(column)))
-    return any(cells == list(map(str, range(first, first + len(cells)))) for first in (0, 1))
+    whole = column == sheet.used[0] and all(map(str.isdecimal, cells))
+    return whole and all(int(a) < int(b) for a, b in pairwise(cells))
 
 
 def _why_not_variable(

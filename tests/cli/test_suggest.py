@@ -144,6 +144,12 @@ def test_nothing_that_was_measured_is_overwritten(walsh, write, results):
     assert "results for 1 row" in walsh("suggest r.csv --out next.csv", 2).stderr
 
 
+@pytest.mark.parametrize("labels", [(101, 102, 107), ("00", "01", "10")])
+def test_a_label_of_digits_is_not_taken_for_a_result(labels, walsh, write):
+    write("t.csv", "tube,a,b,yield\n{},0,0,1.5\n{},0,1,2.5\n{},1,0,4.5\n".format(*labels))
+    assert walsh("suggest t.csv").stdout.splitlines()[1].startswith(",1,1,,")
+
+
 def test_a_doubtful_result_must_be_named(walsh, write):
     write("t.csv", "a,b,yield,purity\n0,0,1.5,91\n0,1,2.5,95\n1,0,4.5,93\n")
     assert "yield or purity; name it with --column" in walsh("suggest t.csv", 1).stderr
