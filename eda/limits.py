@@ -54,6 +54,9 @@ MAX_FILE_BYTES = 256 * 2**20
 MAX_TABLE_CELLS = 2**22
 """The most cells of a problem's lookup tables that are stored, or expanded into true terms."""
 
+MAX_GP_BUDGET = 2000
+"""The largest budget of the reference optuna-gp, whose fit for each point is cubic in them all."""
+
 MAX_RUNS = 100_000
 """A report holds all runs in memory, and a comparison larger than this is taken for a mistake."""
 

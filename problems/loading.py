@@ -47,7 +47,7 @@ def load(
         _refuse_file_options(text, format=format, **file_options)
         mine = is_user_code(text)
         problem = user_problem(text, n, declared.space) if mine else _built_in(text, n, seed)
-    problem = _as_declared(problem, n, declared)
+    problem = as_declared(problem, n, declared)
     if maximize == problem.minimize:
         return replace(problem, minimize=not maximize, optimum=None, bound=None)
     return problem
@@ -65,7 +65,7 @@ def load_program(
     _refuse_file_options(command, **file_options)
     declared = declared_by(space)
     problem = bare_problem(command, Program(command, declared.space), n, declared.space)
-    return replace(_as_declared(problem, n, declared), minimize=maximize is False)
+    return replace(as_declared(problem, n, declared), minimize=maximize is False)
 
 
 def load_table(
@@ -99,7 +99,7 @@ def is_file(spec: str) -> bool:
     return path.exists() or len(path.parts) > 1 or "." in spec.partition(":")[0]
 
 
-def _as_declared(problem: Problem, n: int | None, declared: Declared) -> Problem:
+def as_declared(problem: Problem, n: int | None, declared: Declared) -> Problem:
     """The problem with a user's baseline and further constraints, if it has their variables."""
     if n not in (None, problem.n):
         raise ValueError(f"{problem.name} has {problem.n} variables, but n is given as {n}")

@@ -35,13 +35,17 @@ class PaperLearner:
     def learn(self, context: Context) -> Probing[Structure]:
         """Grow from every variable on fresh backgrounds, unless the model is holding."""
         if self._model is None:
-            refuse_levels("subset-walsh-paper", context)
-            refuse_constraints("subset-walsh-paper", context)
+            self.start(context)
         self._sparse &= not context.noisy and self._unsettled < MAX_UNSETTLED_GENERATIONS
         if self._sparse and (self._model is None or self._unsettled or context.surprises):
             finished = yield from within_budget(self._generation(context), context)
             self._sparse &= finished
         return self.snapshot()
+
+    def start(self, context: Context) -> None:
+        """Refuse a run before any evaluation. Algorithm 1 needs every setting of a subset."""
+        refuse_levels("subset-walsh-paper", context)
+        refuse_constraints("subset-walsh-paper", context)
 
     def snapshot(self) -> Structure:
         """What has been found so far."""

@@ -6,22 +6,26 @@ from typing import Any
 
 import click
 
+from problems.space_file import Declared
 from runners.cli import options
+from runners.cli.declaring import space_options
 from runners.cli.report import ioh_option, show
 
-LEARNER_SEPARATOR = re.compile(r",(?![^,:]*=)")
-"""A comma parts two learners unless `option=` follows it, as in `a:x=1,y=2,b`."""
+LEARNER_SEPARATOR = re.compile(r",(?![^,:]*=|\s*plain\s*(?:,|$))")
+"""A comma parts two learners unless `option=` or `plain` follows it, as in `a:x=1,y=2,b`."""
 
 
 @click.command()
-@click.argument("specs", metavar="PROBLEM...", nargs=-1, required=True)
+@click.argument("specs", metavar="PROBLEM...", nargs=-1)
+@options.command_option
 @click.option(
     "--learners",
     "--learner",
     multiple=True,
     metavar="A,B,...",
-    help="Names, name:option=value, file.py:name, or the references random, one-plus-one and "
-    "gomea. By default subset-walsh,one-plus-one.",
+    help="Names, name:option=value, file.py:name, or the references random, one-plus-one, gomea, "
+    "optuna-tpe and optuna-gp. name:plain runs a learner as a published DEUM. "
+    "By default subset-walsh,one-plus-one.",
 )
 @click.option("--seeds", type=options.Count(), help="How many, from 0. By default 10.")
 @click.option("--budget", type=options.Count(), help="Evaluations a run. By default 10,000.")
@@ -31,7 +35,19 @@ LEARNER_SEPARATOR = re.compile(r",(?![^,:]*=)")
     help="The folder for runs and report. By default, comparison.",
 )
 @options.source_options
+@space_options
 @click.option("--held-out", type=options.Count(), help="Points that score R². By default 200.")
+@click.option(
+    "--noisy", is_flag=True, default=None, help="The same point may give different values."
+)
+@click.option(
+    "--on-error",
+    type=click.Choice(["raise", "skip"]),
+    help="End a run at a failed evaluation (the default), or count it and go on.",
+)
+@click.option(
+    "--timeout", type=float, metavar="SECONDS", help="Kill an evaluation that takes longer."
+)
 @click.option("--workers", type=int, help="Make this many runs at once, on this machine.")
 @click.option("--scheduler", metavar="ADDRESS", help="Make the runs on a Dask cluster.")
 @click.option("--redo", is_flag=True, help="Redo runs that failed or whose settings changed.")
@@ -41,7 +57,9 @@ LEARNER_SEPARATOR = re.compile(r",(?![^,:]*=)")
 def compare(
     *,
     specs: Sequence[str],
+    command: str | None,
     learners: Sequence[str],
+    declared: Declared,
     source: dict[str, Any],
     report: bool,
     ioh: bool,
@@ -57,13 +75,21 @@ def compare(
     Examples:
       walsh-eda compare trap:n=40 nk:n=30 --learners subset-walsh,lasso,random --out results
       walsh-eda compare model.py:fitness --n 40 --learners subset-walsh,mine.py:Learner --seeds 5
+      walsh-eda compare pest-control --budget 200 --learners subset-walsh,optuna-tpe
       walsh-eda compare grid.toml --workers 8
     """
     import runners
+    from problems.loading import load_program
 
+    if not specs and command is None:
+        raise click.UsageError("give at least one PROBLEM, or --command")
+    flags |= {key: each for key, each in declared._asdict().items() if each != ()}
     flags["n"] = source.pop("n")
     flags["learners"] = [s for text in learners for s in _split(text)] if learners else None
     arguments = _problems(specs, _given(source)) | _given(flags)
+    if command is not None:
+        program = load_program(command, n=flags["n"], maximize=source["maximize"], space=declared)
+        arguments["problems"].append(program)
     try:
         comparison = runners.compare(**arguments, report=False)
     except KeyboardInterrupt as error:
@@ -93,5 +119,6 @@ def _problems(specs: Sequence[str], source: dict[str, Any]) -> dict[str, Any]:
         return read_grid(specs[0])
     direction = {key: value for key, value in source.items() if key == "maximize"}
     if source != direction and not any(map(is_file, specs)):
-        raise ValueError("--format, --instance and --column are for files, and none is given")
+        option = min(source.keys() - direction)
+        raise ValueError(f"options like --{option} are for files, and none is given")
     return {"problems": [{"name": s} | (source if is_file(s) else direction) for s in specs]}

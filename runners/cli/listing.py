@@ -29,6 +29,12 @@ def _learners() -> Rows:
     return rows
 
 
+def _references() -> Rows:
+    from runners.experiments.references import REFERENCES
+
+    return [(name, reference.summary) for name, reference in REFERENCES.items()]
+
+
 def _formats() -> Rows:
     return [
         (" ".join([name, *entry.extensions]), _summary(entry.reader))
@@ -45,13 +51,18 @@ def _defaults(maker: Callable[..., object]) -> str:
     return ", ".join(f"{o.name}={o.default}".lower() for o in options if o.default is not o.empty)
 
 
-SECTIONS = {"problems": _problems, "learners": _learners, "formats": _formats}
+SECTIONS = {
+    "problems": _problems,
+    "learners": _learners,
+    "references": _references,
+    "formats": _formats,
+}
 
 
 @click.command("list")
 @click.argument("kind", type=click.Choice(list(SECTIONS)), required=False)
 def listing(kind: str | None) -> None:
-    """List the built-in problems and learners with their options, and the file formats.
+    """List the built-in problems, learners, references and file formats.
 
     Options follow a name after a colon, as in trap:n=100,k=5,shuffle.
 

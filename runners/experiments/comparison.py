@@ -1,18 +1,21 @@
 """Comparing learners, from the question to the report."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from eda.checks import whole_number
 from eda.limits import MAX_WORKERS
+from eda.space.constraints import checked_constraints
 from runners.experiments import folder, tables
-from runners.experiments.entries import LearnerLike, ProblemLike
-from runners.experiments.plan import Task, plan
+from runners.experiments.learner_entries import LearnerLike
+from runners.experiments.plan import Rules, Task, plan
+from runners.experiments.problem_entries import ProblemLike
 from runners.experiments.summary import summarise
 
 TERMINAL_INTERVAL, LOG_INTERVAL = 0.1, 10.0
@@ -70,8 +73,14 @@ def compare(
     out: str | PathLike[str] = "comparison",
     budget: int = 10_000,
     seeds: int | Iterable[int] = 10,
-    n: int | Iterable[int] | None = None,
+    n: int | Iterable[int] | Mapping[str, Any] | None = None,
+    space: Any = None,
+    baseline: Any = None,
+    constraints: Iterable[Any] = (),
     held_out: int = 200,
+    noisy: bool = False,
+    on_error: str = "raise",
+    timeout: float | None = None,
     workers: int = 1,
     scheduler: str | None = None,
     redo: bool = False,
@@ -84,13 +93,18 @@ def compare(
     Args:
         problems: Each is a spec, a path, a function or a `Problem`. It may also be a grid: a dict
             with one of those as its "name", a "label" if you like, and options or lists of them.
-        learners: Each is a spec, an object, a reference ("random", "one-plus-one" or "gomea"),
-            or a grid.
+        learners: Each is a spec, an object, a reference ("random", "one-plus-one", "gomea",
+            "optuna-tpe" or "optuna-gp"), or a grid. The option `plain`, as in "lasso:plain", runs
+            a learner as a published DEUM, in place of the search that all learners share.
         out: The folder for the runs, results.csv and report.html.
         budget: The most evaluations of one run. It ends sooner if its learner converges.
         seeds: How many, counting from 0, or which. A seed also picks a built-in's instance.
-        n: The size or sizes of those problems that have none of their own.
+        n: The size or sizes of those problems that have none of their own, or a space.
+        space: A dict from names to levels for the functions to take, or a space file.
+        baseline, constraints: As in `eda.maximize`. A grid may have its own, and its own space.
         held_out: How many more points are evaluated after each run, to score its model.
+        noisy, on_error, timeout: As in `eda.maximize`, for references too. A noisy run is scored
+            by fresh values of the point that it chose.
         workers: Make this many runs at once, in processes on this machine.
         scheduler: Make them on the Dask cluster at this address instead.
         redo: Make again the runs that failed or whose settings have changed.
@@ -101,9 +115,13 @@ def compare(
     workers = whole_number("workers", workers, most=MAX_WORKERS)
     if scheduler is not None and workers > 1:
         raise ValueError("give either workers or a scheduler, whose cluster has its own workers")
-    tasks = plan(
-        problems, learners, budget=budget, seeds=seeds, n=n, held_out=held_out, root=Path(root)
-    )
+    rules = Rules(budget, held_out, noisy, on_error, timeout)
+    declared = {
+        "space": space,
+        "baseline": baseline,
+        "constraints": checked_constraints(constraints),
+    }
+    tasks = plan(problems, learners, rules, seeds=seeds, n=n, declared=declared, root=Path(root))
     path = Path(out).expanduser()
     with folder.claimed(path):
         if waiting := folder.missing(path, tasks, redo=redo):

@@ -87,6 +87,9 @@ def _claims(each: "Task | Run") -> dict[str, int | str]:
         f"version of the learner {learner}": settings.learner,
         "number of held-out points": settings.held_out,
         "budget": settings.budget,
+        "choice of --noisy": str(settings.noisy),
+        "choice of --on-error": settings.on_error,
+        "timeout": str(settings.timeout and float(settings.timeout)),
     }
 
 

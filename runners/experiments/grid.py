@@ -5,7 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-KEYS = ("problems", "learners", "budget", "seeds", "n", "held_out", "out")
+KEYS = (
+    *("problems", "learners", "budget", "seeds", "n", "held_out", "out"),
+    *("space", "noisy", "on_error", "timeout"),
+)
 """The arguments of `compare` that describe an experiment, and not the machine that runs it."""
 
 

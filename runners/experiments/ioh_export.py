@@ -45,7 +45,7 @@ def export(folder: Path, runs: Sequence[Run]) -> Path:
             problem.set_id(ids[run.family])
             problem.set_name(families[run.family])
             problem.attach_logger(logger)
-            best_point = np.array(list(run.x or ""), dtype=np.int32)
+            best_point = np.array(run.level_numbers, dtype=np.int32)
             for _ in range(run.evaluations or 0):
                 problem(best_point)
             problem.reset()

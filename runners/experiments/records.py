@@ -15,8 +15,8 @@ from eda.checks import NewerFormatError, check_version, whole_number
 FORMAT = "walsh-eda run"
 """What a run's file calls itself."""
 
-VERSION = 1
-"""The newest version of that format, and the one written."""
+VERSION = 2
+"""The newest version of that format. A run that version 1 can hold is written as that."""
 
 SLUG_LENGTH = 40
 """How much of a label goes into a file's name. A digest of the whole keeps the names apart."""
@@ -29,6 +29,9 @@ class Settings(NamedTuple):
     learner: str
     budget: int
     held_out: int
+    noisy: bool = False
+    on_error: str = "raise"
+    timeout: float | None = None
 
 
 class Scores(NamedTuple):
@@ -56,6 +59,10 @@ class Run:
     versions: dict[str, str] = field(default_factory=dict)
     n: int | None = None
     names: list[str] | None = None
+    levels: list[list[Any]] | None = None
+    """Of each variable, unless the variables are plain bits."""
+    constraints: list[str] = field(default_factory=list)
+    """The declared constraints, in words."""
     minimize: bool = False
     optimum: float | None = None
     bound: float | None = None
@@ -64,11 +71,12 @@ class Run:
     error: str | None = None
     evaluations: int | None = None
     best_fitness: float | None = None
-    x: str | None = None
+    x: str | dict[str, Any] | None = None
+    """A string of bits, or a level for each name."""
     evaluations_to_optimum: int | None = None
     seconds: float | None = None
     scoring_evaluations: int = 0
-    """Those spent on `held_out_r2`, which are in no other count."""
+    """Those spent on `held_out_r2` and on retesting a noisy run's point: in no other count."""
     scores: Scores = field(default_factory=Scores)
     history: list[tuple[int, float]] = field(default_factory=list)
     """Each new best value, after the number of evaluations that it took."""
@@ -85,7 +93,16 @@ class Run:
     @property
     def has_goal(self) -> bool:
         """False if there was no telling when it saw the optimum, so that it cannot have missed."""
-        return self.optimum is not None or self.bound is not None or self.n is None
+        known = self.optimum is not None or self.bound is not None or self.n is None
+        return known and not self.settings.noisy
+
+    @property
+    def level_numbers(self) -> list[int]:
+        """The best point, as the place of each variable's level among its levels."""
+        if isinstance(self.x, dict):
+            pairs = zip(self.names or (), self.levels or (), strict=True)
+            return [levels.index(self.x[name]) for name, levels in pairs]
+        return list(map(int, self.x or ""))
 
     @property
     def name(self) -> str:
@@ -94,8 +111,13 @@ class Run:
 
     def to_json(self) -> str:
         """The text of its file, one field a line."""
-        fields = {"format": FORMAT, "version": VERSION} | vars(self)
+        fields: dict[str, Any] = {"format": FORMAT, "version": VERSION} | vars(self)
         fields |= {"settings": self.settings._asdict(), "scores": self.scores._asdict()}
+        defaults = Settings._field_defaults  # these and the next two came in version 2
+        if not (self.levels or self.constraints) and defaults.items() <= fields["settings"].items():
+            del fields["levels"], fields["constraints"]
+            older = {key: value for key, value in fields["settings"].items() if key not in defaults}
+            fields |= {"version": 1, "settings": older}
         lines = (f'  "{k}": {json.dumps(v, allow_nan=False)}' for k, v in fields.items())
         return "{\n" + ",\n".join(lines) + "\n}\n"
 

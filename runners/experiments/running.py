@@ -9,22 +9,29 @@ from dataclasses import replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 import eda.search.deum  # noqa: F401  # now, so that its BLAS is limited and no run is charged for it
 from eda.api import solve
+from eda.run.options import LoopOptions
 from eda.run.result import Result, improvements
+from eda.space.constraints import describe
+from eda.space.levels import plain
+from eda.space.space import Point
 from eda.text import bit_string
 from eda.walsh.model import WalshModel
 from problems import Problem
 from problems.user_code import users_part
 from runners.experiments import scoring
+from runners.experiments.measuring import measuring
 from runners.experiments.plan import Task
 from runners.experiments.records import Run, Scores
-from runners.experiments.references import REFERENCES, Trace, run_reference
+from runners.experiments.references import REFERENCES, run_reference
+from runners.experiments.references.counting import Trace
 
-LIBRARIES = ("walsh-eda", "numpy", "scipy", "numba", "scikit-learn", "gomea")
+LIBRARIES = ("walsh-eda", "numpy", "scipy", "numba", "scikit-learn", "gomea", "optuna", "torch")
 """The distributions whose versions could change a result."""
 
 CHECKPOINT_RATIO = 1.25
@@ -32,6 +39,9 @@ CHECKPOINT_RATIO = 1.25
 
 FIRST_CHECKPOINT = 10
 """No model of fewer evaluations is worth scoring."""
+
+RETESTS = 25
+"""A noisy run is scored by the mean of this many fresh draws, which has a fifth of the noise."""
 
 ROUNDING = 1e-12
 """A value this near the optimum, relatively, is the same sum taken in another order."""
@@ -46,9 +56,11 @@ def perform(task: Task) -> Run:
         # With more threads BLAS adds in another order, and results would depend on the machine.
         with threadpool_limits(1):
             if isinstance(task.learner.source, str) and task.learner.source in REFERENCES:
-                return _of_reference(task.learner.source, problem, run)
-            run, result = _of_learner(task, problem, run)
-            return _with_held_out(run, problem, result)
+                search: Result | Trace
+                run, search = _of_reference(task.learner.source, problem, run)
+            else:
+                run, search = _of_learner(task, problem, run)
+            return _with_scoring(run, problem, search)
     except (Exception, SystemExit) as error:
         if isinstance(partial := getattr(error, "result", None), Result | Trace):
             run = _with_search(run, problem, partial)
@@ -76,22 +88,38 @@ def failed(run: Run, error: BaseException) -> Run:
 
 
 def _with_problem(run: Run, problem: Problem) -> Run:
+    space = problem.variables
     return replace(
         run,
-        n=int(problem.n),
-        names=None if problem.names is None else list(map(str, problem.names)),
+        n=space.n,
+        names=None if space.names is None else list(space.names),
+        levels=plain(space.levels) if space.named else None,
+        constraints=list(map(describe, problem.constraints)),
         minimize=bool(problem.minimize),
         optimum=_number(problem.optimum),
         bound=_number(problem.bound),
     )
 
 
-def _of_reference(name: str, problem: Problem, run: Run) -> Run:
-    budget, seed, start = run.settings.budget, run.seed, time.perf_counter()
-    trace = run_reference(
-        name, problem.function, problem.n, budget=budget, seed=seed, minimize=problem.minimize
-    )
-    return replace(_with_search(run, problem, trace), seconds=time.perf_counter() - start)
+def _options(problem: Problem, run: Run) -> dict[str, Any]:
+    """What learners and references are given alike."""
+    return {
+        "baseline": problem.baseline,
+        "constraints": problem.constraints,
+        "candidates": problem.candidates,
+        "seed": run.seed,
+        "budget": run.settings.budget,
+        "noisy": run.settings.noisy,
+        "on_error": run.settings.on_error,
+        "timeout": run.settings.timeout,
+    }
+
+
+def _of_reference(name: str, problem: Problem, run: Run) -> tuple[Run, Trace]:
+    start = time.perf_counter()
+    options = _options(problem, run) | {"minimize": problem.minimize}
+    trace = run_reference(name, problem.function, problem.variables, **options)
+    return replace(_with_search(run, problem, trace), seconds=time.perf_counter() - start), trace
 
 
 def _of_learner(task: Task, problem: Problem, run: Run) -> tuple[Run, Result]:
@@ -100,13 +128,13 @@ def _of_learner(task: Task, problem: Problem, run: Run) -> tuple[Run, Result]:
     start = time.perf_counter()
     result = solve(
         problem.function,
-        problem.n,
+        problem.variables,
         minimize=problem.minimize,
         learner=learner,
-        budget=task.budget,
-        seed=task.seed,
+        plain=task.learner.plain,
         progress=False,
         callback=watcher,
+        **_options(problem, run),
     )
     seconds = time.perf_counter() - start - watcher.seconds
     run = replace(
@@ -120,10 +148,22 @@ def _of_learner(task: Task, problem: Problem, run: Run) -> tuple[Run, Result]:
     return run, result
 
 
-def _with_held_out(run: Run, problem: Problem, result: Result) -> Run:
-    points = scoring.held_out_points(result.points, run.settings.held_out, run.seed)
-    r2 = scoring.held_out_r2(result.model, problem, points)
-    return replace(run, scoring_evaluations=len(points), scores=run.scores._replace(held_out_r2=r2))
+def _with_scoring(run: Run, problem: Problem, search: Result | Trace) -> Run:
+    """Spend further evaluations on a learner's model, and on the point that a noisy run chose."""
+    options = LoopOptions(problem.variables, **_options(problem, run))
+    space, settings = options.space, run.settings
+    with measuring(problem.function, options, minimize=problem.minimize) as measure:
+        if isinstance(search, Result):
+            seen = space.encode(search.points)
+            points = scoring.held_out_points(options.feasible, seen, settings.held_out, run.seed)
+            r2 = scoring.held_out_r2(search.model, measure, points)
+            scores = run.scores._replace(held_out_r2=r2)
+            run = replace(run, scoring_evaluations=len(points), scores=scores)
+        if settings.noisy and search.x is not None and (count := min(settings.held_out, RETESTS)):
+            mean = scoring.retested(measure, space.encode([search.x])[0], count)
+            spent = run.scoring_evaluations + count
+            run = replace(run, best_fitness=mean, scoring_evaluations=spent)
+    return run
 
 
 class _Watcher:
@@ -157,7 +197,7 @@ def _with_search(run: Run, problem: Problem, search: Result | Trace) -> Run:
     sign = -1.0 if problem.minimize else 1.0
     history: list[tuple[int, float]] = [*improvements(search.values, minimize=problem.minimize)]
     hit = None
-    if (target := problem.target) is not None:
+    if (target := problem.target) is not None and not run.settings.noisy:  # a draw may be luck
         enough = sign * target - ROUNDING * abs(target)
         hit = next((count for count, value in history if sign * value >= enough), None)
     return replace(
@@ -165,11 +205,17 @@ def _with_search(run: Run, problem: Problem, search: Result | Trace) -> Run:
         optimum=run.optimum if hit is None else _number(target),
         stop_reason="converged" if search.stop_reason == "callback" else str(search.stop_reason),
         evaluations=search.evaluations,
-        best_fitness=history[-1][1] if history else None,
-        x=bit_string(search.x) if history and search.x is not None else None,
+        best_fitness=_number(search.fitness),
+        x=_stored(search.x),
         evaluations_to_optimum=hit,
         history=history,
     )
+
+
+def _stored(x: Point | None) -> str | dict[str, Any] | None:
+    if isinstance(x, dict):
+        return {name: plain(level) for name, level in x.items()}
+    return None if x is None else bit_string(x)
 
 
 def _number(value: float | None) -> float | None:

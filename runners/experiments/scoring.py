@@ -6,11 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from eda.arrays import Bits, Edge
-from eda.evaluation.evaluator import value_at
+from eda.arrays import Edge, Points
+from eda.search.archive import Archive
 from eda.search.trust import r_squared
+from eda.space.feasible import FeasibleSet
 from eda.walsh.model import WalshModel
-from problems import Problem
+from eda.walsh.tables import strength
+from runners.experiments.measuring import Measure
 from runners.experiments.records import Scores
 
 STREAM = 1000
@@ -45,28 +47,31 @@ def _precision_and_recall(found: set[Edge], true: set[Edge]) -> tuple[float | No
 def _coefficient_error(learned: WalshModel, true: WalshModel) -> float | None:
     """‖learned − true‖ / ‖true‖ over all terms but the constant."""
     edges = sorted(learned.terms.keys() | true.terms.keys())
-    error = math.hypot(*(learned.terms.get(e, 0.0) - true.terms.get(e, 0.0) for e in edges))
+    if true.space.binary:
+        errors = [learned.terms.get(e, 0.0) - true.terms.get(e, 0.0) for e in edges]
+    else:
+        errors = [strength(learned.table(e) - true.table(e)) for e in edges]
     size = math.hypot(*true.terms.values())
-    return error / size if size else None
+    return math.hypot(*errors) / size if size else None
 
 
-def held_out_points(seen: Bits, count: int, seed: int) -> Bits:
-    """`count` different random points that a run never saw, or all that there are."""
-    n = seen.shape[1]
-    taken = {row.tobytes() for row in np.packbits(seen, axis=1)}
-    count, rng = min(count, (1 << n) - len(taken)), np.random.default_rng([seed, STREAM])
-    points: list[Bits] = []
-    while len(points) < count:
-        point = rng.integers(2, size=(n,), dtype=np.uint8)
-        if (key := np.packbits(point).tobytes()) not in taken:
-            taken.add(key)
-            points.append(point)
-    return np.array(points, dtype=np.uint8).reshape(count, n)
+def held_out_points(feasible: FeasibleSet, seen: Points, count: int, seed: int) -> Points:
+    """`count` different random feasible points that a run never saw, or all that there are."""
+    taken = Archive(feasible.space)
+    for point in seen:
+        taken.add(point, math.nan)
+    return feasible.unseen(np.random.default_rng([seed, STREAM]), count, taken)
 
 
-def held_out_r2(model: WalshModel, problem: Problem, points: Bits) -> float | None:
-    """The model's R² on those of the points that are feasible. This evaluates each of them."""
-    values = np.array([value_at(problem, x) for x in points])
-    feasible = np.isfinite(values)
-    r2 = r_squared(values[feasible], model.predict(points[feasible]))
+def held_out_r2(model: WalshModel, measure: Measure, points: Points) -> float | None:
+    """The model's R² on those of the points that have a value. This evaluates each of them."""
+    values = np.array([measure(x) for x in points])
+    finite = np.isfinite(values)
+    r2 = r_squared(values[finite], model.at(points[finite]))
     return r2 if r2 is not None and math.isfinite(r2) else None
+
+
+def retested(measure: Measure, point: Points, count: int) -> float | None:
+    """The mean of fresh draws, which lacks the luck for which a noisy run chose the point."""
+    values = np.array([measure(point) for _ in range(count)])
+    return float(values[np.isfinite(values)].mean()) if np.isfinite(values).any() else None

@@ -42,6 +42,7 @@ class Summary:
     """A percentile bootstrap over the runs."""
     best_fitness: float | None
     """The median, like `scores` and `seconds`."""
+    best_quartiles: Interval | None
     scores: Scores
     seconds: float | None
     leads: bool
@@ -90,6 +91,7 @@ def _summary(runs: Sequence[Run], leader: Sequence[Run], *, optimum_known: bool)
         ert=float(_ert(*_costs(attempts))) if attempts else None,
         ert_interval=_ert_interval(attempts) if successes and len(attempts) > 1 else None,
         best_fitness=_median(run.best_fitness for run in runs),
+        best_quartiles=_quartiles(run.best_fitness for run in runs),
         scores=Scores(*map(_median, zip(*(run.scores for run in runs), strict=True))),
         seconds=_median(run.seconds for run in runs),
         leads=contested and runs is leader,
@@ -160,3 +162,11 @@ def _sign_test(runs: Sequence[Run], others: Sequence[Run]) -> float | None:
 def _median(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return float(np.median(known)) if known else None
+
+
+def _quartiles(values: Iterable[float | None]) -> Interval | None:
+    known = [value for value in values if value is not None]
+    if len(known) < 2:
+        return None
+    low, high = np.percentile(known, [25, 75])
+    return float(low), float(high)

@@ -45,8 +45,8 @@ def _number(value: float | None, style: str) -> str:
     return "∞" if value == math.inf else format(value, style)
 
 
-def _interval(interval: Interval | None, style: str) -> str:
-    return UNKNOWN if interval is None else "–".join(_number(end, style) for end in interval)
+def _interval(interval: Interval | None, style: str, dash: str = "–") -> str:
+    return UNKNOWN if interval is None else dash.join(_number(end, style) for end in interval)
 
 
 def _share(value: float | None) -> str:
@@ -81,6 +81,7 @@ COLUMNS: dict[str, Callable[[Summary], str]] = {
     "ERT, 95%": lambda s: _interval(s.ert_interval, ",.0f"),
     "p": _p_value,
     "Best": lambda s: _number(s.best_fitness, ".6g"),
+    "Quartiles": lambda s: _interval(s.best_quartiles, ".5g", " to "),
     "Edge P / R": lambda s: _shares(s.scores.edge_precision, s.scores.edge_recall),
     "Hyperedge P / R": lambda s: _shares(s.scores.hyperedge_precision, s.scores.hyperedge_recall),
     "Coef. error": lambda s: _error(s.scores.coefficient_error),
@@ -89,12 +90,16 @@ COLUMNS: dict[str, Callable[[Summary], str]] = {
 }
 """The summary's columns, by their headings."""
 
-TERMINAL_COLUMNS = ("Learner", "Solved", "ERT", "ERT, 95%", "p", "Best", "Hyperedge P / R")
-"""Those that fit a terminal. Where there is no true structure, R² takes the last one's place."""
+SPEED_COLUMNS = ("Solved", "Rate, 95%", "ERT", "ERT, 95%")
+"""These say nothing of a problem whose optimum no run has seen."""
 
+TERMINAL_COLUMNS = ("Learner", "Solved", "ERT", "ERT, 95%", "p", "Best", "Quartiles")
+"""Those that fit a terminal, beside one score of the model."""
+
+ERT_LEGEND = "ERT: expected evaluations to the optimum, failures included."
 LEGEND = (
-    "ERT: expected evaluations to the optimum, failures included. p: sign test against\n"
-    "the leader (never `known`). Best, precision (P), recall (R) and R² are medians."
+    "Best: the best value of a run. It, precision (P), recall (R) and R² are medians.\n"
+    "p: sign test against the leader (never `known`)."
 )
 
 
@@ -111,13 +116,19 @@ def failures(runs: Iterable[Run]) -> list[str]:
     ]
 
 
+def solved(summaries: Sequence[Summary]) -> bool:
+    """Whether any run saw the optimum. If none did, the best value is what there is to compare."""
+    return any(summary.successes for summary in summaries)
+
+
 def filled(summaries: Sequence[Summary]) -> list[str]:
-    """The headings of the columns in which something is known."""
-    return [
-        heading
-        for heading, cell in COLUMNS.items()
-        if any(cell(summary) != UNKNOWN for summary in summaries)
-    ]
+    """The headings of one problem's columns in which something is known, the main ones first."""
+    if solved(summaries):
+        wanted = [heading for heading in COLUMNS if heading != "Quartiles"]
+    else:
+        rest = [heading for heading in COLUMNS if heading not in SPEED_COLUMNS]
+        wanted = list(dict.fromkeys(["Learner", "Best", "Quartiles", *rest]))
+    return [h for h in wanted if any(COLUMNS[h](summary) != UNKNOWN for summary in summaries)]
 
 
 def terminal_table(summaries: Sequence[Summary]) -> str:
@@ -130,14 +141,15 @@ def terminal_table(summaries: Sequence[Summary]) -> str:
         _block([summary for summary in summaries if summary.problem == problem], widths)
         for problem in dict.fromkeys(summary.problem for summary in summaries)
     ]
-    return "\n\n".join([*blocks, LEGEND])
+    return "\n\n".join([*blocks, f"{ERT_LEGEND}\n{LEGEND}" if solved(summaries) else LEGEND])
 
 
 def _block(summaries: Sequence[Summary], widths: dict[str, int]) -> str:
     known = filled(summaries)
-    wanted = TERMINAL_COLUMNS if "Hyperedge P / R" in known else (*TERMINAL_COLUMNS, "R²")
-    headings = [heading for heading in wanted if heading in known]
-    lines = [summaries[0].problem]
+    score = "Hyperedge P / R" if "Hyperedge P / R" in known else "R²"
+    headings = [heading for heading in known if heading in (*TERMINAL_COLUMNS, score)]
+    missed = any(summary.attempts for summary in summaries) and not solved(summaries)
+    lines = [summaries[0].problem + ", where no run saw the optimum" * missed]
     for name, *numbers in [headings, *([COLUMNS[h](s) for h in headings] for s in summaries)]:
         cells = (text.rjust(widths[h]) for text, h in zip(numbers, headings[1:], strict=True))
         lines.append("  ".join(["", name.ljust(widths["Learner"]), *cells]))

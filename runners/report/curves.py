@@ -35,21 +35,23 @@ Steps = Sequence[tuple[int, float | None]]
 
 
 def convergence(runs: Sequence[Run], looks: Looks) -> Figure | None:
-    """The best value so far on one problem and, where its optimum is known, the runs solved."""
+    """The best value so far on one problem and, if any run solved it, the share that have."""
     learners = by_learner(run for run in runs if run.history)
     if not learners:
         return None
-    optima = [run.optimum for own in learners.values() for run in own]
-    all_known, some_known = None not in optima, any(each is not None for each in optima)
-    figure, panels = with_panels(1 + some_known, 3.2, {name: looks[name] for name in learners})
+    all_known = all(r.optimum is not None and r.has_goal for own in learners.values() for r in own)
+    solved = any(run.evaluations_to_optimum for run in runs)
+    figure, panels = with_panels(1 + solved, 3.2, {name: looks[name] for name in learners})
     for name, own in learners.items():
         _band(panels[0], own, _gaps if all_known else lambda run: run.history, looks[name])
-        if some_known and (attempts := [r for r in runs if r.learner == name and r.has_goal]):
+        if solved and (attempts := [r for r in runs if r.learner == name and r.has_goal]):
             _solved(panels[1], attempts, looks[name])
     direction = "lowest" if runs[0].minimize else "highest"
     panels[0].set_title("Distance from the optimum" if all_known else f"The {direction} value seen")
     for ax in panels:
         _evaluations_axis(ax, 1, runs)
+    if not solved:  # what matters is then the end of the runs, which a log scale would squeeze
+        panels[0].set(xscale="linear", xlim=(0, 1.02 * _longest(runs)))
     return figure
 
 

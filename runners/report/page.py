@@ -72,6 +72,8 @@ def write_page(folder: Path, runs: Sequence[Run], summaries: Sequence[Summary]) 
         sections=problems + [family for family in families if family.pictures],
         columns=tables.COLUMNS,
         filled=tables.filled,
+        solved=tables.solved,
+        any_solved=tables.solved(summaries),
         versions=_versions(runs),
     )
     path = folder / "report.html"
@@ -110,9 +112,10 @@ def _facts(runs: Sequence[Run]) -> str:
     optima = sorted({run.optimum for run in runs if run.optimum is not None})
     ends = dict.fromkeys(f"{optimum:.8g}" for optimum in optima[:1] + optima[-1:])
     optimum = " to ".join(ends) + " by seed" * (len(ends) > 1) or "unknown"
-    return (
-        f"{loaded.n:,} bits, {'minimised' if loaded.minimize else 'maximised'}, optimum {optimum}"
-    )
+    kind = "bits" if loaded.levels is None else "variables"
+    direction = "minimised" if loaded.minimize else "maximised"
+    rules = f", subject to {', '.join(loaded.constraints)}" if loaded.constraints else ""
+    return f"{loaded.n:,} {kind}, {direction}, optimum {optimum}{rules}"
 
 
 def _saved(folder: Path, kind: str, label: str, figure: Figure) -> Picture:

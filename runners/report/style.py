@@ -25,7 +25,7 @@ MARKERS = "osD^vP<X>p*"
 """One more than there are colours, so that the pairs do not repeat."""
 
 REFERENCE_GREYS = dict(zip(REFERENCES, cycle(("#a3abb3", "#66717c", "#1d252c"))))
-REFERENCE_DASHES = dict(zip(REFERENCES, cycle(("dotted", "dashed", "dashdot"))))
+REFERENCE_DASHES = dict(zip(REFERENCES, cycle(("dotted", "dashed", "dashdot", "solid"))))
 
 LONGEST_LINE = 44
 """Of a label in a figure, in characters."""

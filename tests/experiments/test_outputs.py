@@ -104,8 +104,8 @@ def test_names_stay_text_in_the_page_and_the_spreadsheet(compare):
 def test_a_users_function_gets_only_the_columns_that_are_known(compare):
     comparison = compare(lambda x: x.sum(), "subset-walsh", n=10, seeds=1, report=True)
     _, headings, row, *_ = str(comparison).splitlines()
-    assert headings.split() == ["Learner", "p", "Best", "R²"]
-    assert row.split() == ["subset-walsh", "leader", "10", "1.00"]
+    assert headings.split() == ["Learner", "Best", "p", "R²"]
+    assert row.split() == ["subset-walsh", "10", "leader", "1.00"]
     text = Page(Path("out/report.html")).text
     assert "best 10" in text
     assert "ERT, 95%" not in text

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import eda
 import runners
 from runners.experiments.records import read_run
 
@@ -25,14 +26,27 @@ def test_a_folder_of_version_1_is_read_and_counts_as_done(compare, run_file):
     assert (learner.hyperedges[2], reference.hyperedges) == ((0, 1, 2, 3), None)
 
 
-def test_what_is_written_is_what_was_read(run_file):
-    assert json.loads(read_run(run_file).to_json()) == json.loads(run_file.read_bytes())
+def test_a_folder_of_version_2_is_read_and_counts_as_done(compare):
+    shutil.copytree(SAMPLE.with_name("comparison-v2"), "out")
+    stored = runners.Comparison("out").runs
+    rules = {"constraints": [eda.at_least(1, weights={"v0": {"a": 1}})], "timeout": 60}
+    comparison = compare("chain:n=3,levels=3", "random", seeds=1, budget=5, noisy=True, **rules)
+    (run,) = comparison.runs
+    assert [run] == stored
+    assert (run.x["v0"], run.levels[2], run.settings.timeout) == ("a", ["a", "b", "c"], 60)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(SAMPLE.parent.glob("comparison-v*/runs/*")), ids=lambda path: path.name
+)
+def test_what_is_written_is_what_was_read_in_the_same_version(path):
+    assert json.loads(read_run(path).to_json()) == json.loads(path.read_bytes())
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "format version 2.*upgrade"),
+        ('"version": 1', '"version": 3', "format version 3.*upgrade"),
         ('"walsh-eda run"', '"other"', "not a run"),
         ("\n}", "", "damaged"),
         ('"history"', '"story"', "the field 'history' is missing"),

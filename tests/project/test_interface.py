@@ -19,7 +19,7 @@ EXPORTS = {
         Context EvaluationError GroupLasso IOHAlgorithm Learner Optimizer PairwiseCRF PairwiseMRF
         Result Structure WalshModel anneal explain fit_table group_l1_path learn_structure maximize
         minimize minimize_group_l1 subset_walsh walsh_transform
-        at_least at_most exactly max_changes
+        at_least at_most exactly max_changes FeatureSelector OptunaSampler
     """,
     "problems": "Problem Program load load_table",
     "runners": "Comparison compare read_grid",
@@ -60,7 +60,7 @@ def test_imports_go_from_runners_to_problems_to_eda(package):
 def test_every_imported_library_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"]
-    requirements = project["dependencies"] + extras["dask"] + extras["ioh"]
+    requirements = project["dependencies"] + extras["dask"] + extras["ioh"] + extras["optuna"]
     declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
     used = {name for layer in LAYERS for tree in modules(layer).values() for name in imported(tree)}
     suppliers = packages_distributions()

@@ -65,9 +65,9 @@ class Known(RoundLearner):
         return self._calibrated
 
     def find_edges(self, context: Context) -> Probing[None]:
-        """Add the edges' subsets, once the points are enough to show that they are needed."""
+        """Add the edges' subsets, once two points for each term have shown the need."""
         yield from ()
-        if len(context.archive) > context.n + len(self.edges):
+        if len(context.archive) > 2 * (context.n + len(self.edges)):
             self.complete = True
             if context.n + sum(2 ** len(edge) - len(edge) - 1 for edge in self.edges) <= MAX_TERMS:
                 self.edges = sorted({s for edge in self.edges for s in _subsets(edge)})

@@ -120,7 +120,7 @@ class RoundLearner:
         unproven = self._mispredicted or len(context.archive) < self._due
         patient = len(context.archive) < PATIENCE + PATIENCE_PER_VARIABLE * context.n
         settled = not (unproven and patient and self._can_learn(context))
-        return Structure(self.edges, exact=not context.noisy, settled=settled)
+        return Structure(self.edges, settled=settled)
 
     def _can_learn(self, context: Context) -> bool:
         return not self.complete and spare_evaluations(context) > 0
