@@ -104,7 +104,7 @@ class Mixtures:
 
     def bits(self, points: Points) -> Points:
         """Mixtures as rows with a 1 for each player that is taken from the point."""
-        return (points == self.point)[:, self.players].astype(np.uint8)
+        return np.asarray((points == self.point)[:, self.players], dtype=np.uint8)
 
     def points(self, bits: Points) -> Points:
         """The reverse."""

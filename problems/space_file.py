@@ -144,7 +144,7 @@ def _steps(name: str, given: Mapping[str, Any]) -> list[int] | list[float]:
     first, last, step = (Decimal(str(number)) for number in numbers)  # so that 3 × 0.1 is 0.3
     if step <= 0 or last < first:
         raise ValueError(f"the range of {name!r} must rise, by a step above 0")
-    levels = [first + k * step for k in range(int(min((last - first) / step, MAX_LEVELS)) + 1)]
+    levels = [first + k * step for k in range(min(int((last - first) / step), MAX_LEVELS) + 1)]
     return list(map(int, levels)) if whole else list(map(float, levels))
 
 

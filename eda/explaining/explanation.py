@@ -175,7 +175,7 @@ class Explanation:
         if abs(missed) <= self._game.rounding or not players.any():
             return shares
         sizes = np.abs(shares) if shares.any() else players.astype(np.float64)
-        return shares + missed * (sizes / sizes.sum())
+        return np.asarray(shares + missed * (sizes / sizes.sum()))
 
     @cached_property
     def _effects(self) -> dict[Edge, float]:

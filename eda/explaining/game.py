@@ -90,7 +90,7 @@ class Game:
         if self.model.posterior is None:
             return None
         covariance = self.model.posterior.covariance(np.where(changed, self.point, self.baseline))
-        return math.sqrt(max(weights @ covariance @ weights, 0.0))
+        return math.sqrt(max(float(weights @ covariance @ weights), 0.0))
 
     @cached_property
     def _terms(self) -> dict[Edge, float]:

@@ -44,7 +44,9 @@ def write_page(run: Findings, path: str | PathLike[str], title: str | None = Non
             "changes": _changes(run) if run.optimising else [],
             "kept": [
                 (space.labels[i], wording.level_text(space, i, run.best.code[i]))
-                for i in np.flatnonzero((run.best.code == run.reference.code) & space.named)
+                for i in np.flatnonzero(
+                    (run.best.code == run.reference.code) & space.named
+                ).tolist()
             ],
             "effects": told.largest_effects(SHOWN_ROWS),
             "importance": [Amount(name, share) for name, share in shares if share],

@@ -45,4 +45,4 @@ def surrogate(
         r_squared(values[held], f(points[~held], values[~held]).at(points[held])) for f in fits
     ]
     best = int(np.argmax([score or 0.0 for score in scores]))
-    return fits[best](points, values), Trust(checks=np.count_nonzero(held), r2=scores[best])
+    return fits[best](points, values), Trust(checks=int(held.sum()), r2=scores[best])

@@ -31,7 +31,7 @@ MAX_ROWS, MAX_CELLS = 20_000, 10_000_000
 """No fit reads more rows, or more rows times contrasts, than this."""
 
 REFIT_GROWTH = 0.1
-"""The data grow by this share between fits, and by twice that in a run that fills the dense part."""
+"""The data grow by this share between fits, or by twice it in a run that fills the dense part."""
 
 GROWTH_STEPS, MAX_ROUNDS = 4, 3
 """Steps of growth in one round, and rounds of growth and tuning when most rows are new."""

@@ -90,7 +90,7 @@ def _anneal_any(
     if model.dense is not None:  # it peaks near the points that it was fitted to
         known = np.concatenate([starts, model.dense.points[feasible.contains(model.dense.points)]])
         starts = known[np.argsort(-model.at(known), kind="stable")[:chains]].astype(starts.dtype)
-    return _run_chains(chain, starts, rng)
+    return np.asarray(_run_chains(chain, starts, rng))
 
 
 def _run_chains(

@@ -43,7 +43,7 @@ class Archive:
     def __len__(self) -> int:
         return self._size
 
-    def __contains__(self, point: Points) -> bool:
+    def __contains__(self, point: Any) -> bool:
         return self._pack(point).tobytes() in self._rows
 
     @property

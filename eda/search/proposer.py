@@ -116,7 +116,7 @@ class Proposer:
             age = len(context.archive) / EVEN_AT
             shares[NETWORK] = shares.sum() / (1 / NETWORK_ODDS + age**2)
         rates = (shares * (self._gains + PRIOR_GAINS) / (self._tries + PRIOR_STEPS)).cumsum()
-        return np.searchsorted(rates, context.rng.random(count) * rates[-1]).astype(np.int64)
+        return np.asarray(np.searchsorted(rates, context.rng.random(count) * rates[-1]))
 
     def _adopt(self, posterior: Posterior) -> None:
         """Take up a new fit. The optimum of its hypergraph may be far from every known point."""

@@ -35,7 +35,7 @@ def solve_or_refuse(rows: Rows, bounds: Sequence[Bound]) -> Wide:
             fewer[left[first : first + group]] = False
             if fewer.any() and _solve(rows, fewer[owners]).status == INFEASIBLE:
                 needed = fewer
-    *others, last = (repr(bounds[k]) for k in np.flatnonzero(needed))
+    *others, last = (repr(bounds[k]) for k in np.flatnonzero(needed).tolist())
     if not others:
         raise ValueError(f"no point meets the constraint {last}")
     raise ValueError(f"the constraints {', '.join(others)} and {last} contradict each other")

@@ -132,11 +132,11 @@ def _native(level: Level) -> Level:
 
 def _key(level: Level) -> Hashable:
     """Equal for equal levels, also where they cannot be hashed."""
-    try:
-        hash(level)
-    except TypeError:
-        return type(level), json.dumps(plain(level))
     key: Hashable = level
+    try:
+        hash(key)
+    except TypeError:
+        return type(level).__qualname__, json.dumps(plain(level))
     return key
 
 

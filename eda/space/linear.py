@@ -74,7 +74,7 @@ def _by_row(flags: Flags) -> tuple[Indices, Indices]:
     return np.append(0, np.cumsum(flags.sum(axis=1))), np.nonzero(flags)[1].copy()
 
 
-def wide(points: Points) -> Wide:
+def wide(points: Points | Indices) -> Wide:
     """A new matrix of the points, as compiled loops take them."""
     return np.array(points, dtype=np.uint16, order="C", ndmin=2)
 

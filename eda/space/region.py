@@ -1,6 +1,7 @@
 """What bounds and tests allow: which points are inside, a first few, and moves among them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -95,7 +96,7 @@ class Region:
         every = self.listed(MAX_TESTED)
         if every is not None and len(every):
             return every
-        named = " and ".join(map(describe, [*self.bounds, *self.tests]))
+        named = " and ".join([*map(describe, self.bounds), *map(describe, self.tests)])
         if every is not None:
             raise ValueError(f"no point meets {named}")
         raise ValueError(
@@ -111,7 +112,12 @@ class Region:
         """
         space, count = self.space, self.batch
         dealt = rng.permuted(np.tile(np.arange(space.n), (count, 1)), axis=1) % space.sizes
-        centres = [0, space.sizes - 1, dealt, 0 if self.baseline is None else self.baseline]
+        centres: list[Any] = [
+            0,
+            space.sizes - 1,
+            dealt,
+            0 if self.baseline is None else self.baseline,
+        ]
         centre = np.choose(rng.integers(len(centres), size=(count, 1)), centres)
         rates = (2.0 * space.n) ** -rng.random((count, 1))
         redrawn = rng.random((count, space.n)) < rates

@@ -162,7 +162,7 @@ class Space:
             return 1.0 - np.eye(size)
         steps = np.arange(size)
         by_gap: Floats = (2 * steps / (size - 1)) ** DISTANCE_POWER
-        return by_gap[np.abs(steps[:, np.newaxis] - steps)]
+        return np.asarray(by_gap[np.abs(steps[:, np.newaxis] - steps)])
 
     def to_json(self) -> dict[str, Any]:
         """The space as plain data. A level that JSON cannot hold is stored as its text."""

@@ -129,7 +129,7 @@ def _coefficient(model: "WalshModel", edge: Edge) -> float:
     unit = unit_of(model)
     ratios = (covariance / means for means, covariance in map(dense.moments, edge))
     square = (dense.means / unit) @ reduce(np.multiply, ratios) @ (dense.means / unit)
-    return unit * float(np.sqrt(max(square, 0.0)))
+    return unit * float(np.sqrt(max(float(square), 0.0)))
 
 
 def _dense_squares(model: "WalshModel", variables: Edge, unit: float) -> Floats:

@@ -47,14 +47,15 @@ class Dense:
 
     def factors(self, i: int) -> Floats:
         """Variable i's factor, with a row for each level and a column for each summand."""
-        return np.exp(-self.rates[i] * self.space.distances(i)[:, self.points[:, i]])
+        factors: Floats = np.exp(-self.rates[i] * self.space.distances(i)[:, self.points[:, i]])
+        return factors
 
     def log_factors(self, point: Points) -> Floats:
         """The log of each variable's factor, in rows, in each summand at one point."""
         distances = (self.points != point).T.astype(np.float64)
         for i in np.flatnonzero(self.space.ordered).tolist():
             distances[i] = self.space.distances(i)[point[i], self.points[:, i]]
-        return -self.rates[:, np.newaxis] * distances
+        return np.asarray(-self.rates[:, np.newaxis] * distances)
 
     @cached_property
     def means(self) -> Floats:

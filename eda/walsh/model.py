@@ -83,8 +83,9 @@ class WalshModel:
         if self.dense is None and not self.tables:
             return self._terms
         sizes = self.space.sizes
-        singles = [] if self.dense is None else np.flatnonzero((self.dense.rates > 0) & (sizes > 1))
-        edges = dict.fromkeys([*((int(i),) for i in singles), *self._terms, *self.tables])
+        rates = 0 if self.dense is None else self.dense.rates
+        singles = np.flatnonzero((rates > 0) & (sizes > 1)).tolist()
+        edges = dict.fromkeys([*((i,) for i in singles), *self._terms, *self.tables])
         return Terms((edge, strength(self.table(edge))) for edge in edges)
 
     @property
@@ -232,6 +233,6 @@ class WalshModel:
         """X as rows of level numbers, and whether it is one point and not a collection of one."""
         points = self.space.encode(X)
         if isinstance(X, list | tuple) and len(points) == 1:
-            nested = Mapping | list | tuple | np.ndarray
-            return points, not isinstance(X[0], nested if self.space.named else nested | str)
+            nested = (Mapping, list, tuple, np.ndarray)
+            return points, not isinstance(X[0], nested if self.space.named else (*nested, str))
         return points, len(points) == 1 and getattr(X, "ndim", 1) < 2

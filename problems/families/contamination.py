@@ -32,7 +32,7 @@ class SupplyChain:
             fractions = fractions + (
                 -prevention * fractions if prevented else spread * (1 - fractions)
             )
-            violations += np.count_nonzero(fractions > SAFE_FRACTION)
+            violations += int(np.count_nonzero(fractions > SAFE_FRACTION))
         return float(self.price * np.sum(x) + violations / len(fractions))
 
 

@@ -46,7 +46,7 @@ class Stations:
         n, uses = len(self.quantiles), Counter[str]()
         fractions, infested = self.initial, 0
         for station, quantiles in self.quantiles.items():
-            infested += np.count_nonzero(fractions > SAFE_FRACTION)
+            infested += int(np.count_nonzero(fractions > SAFE_FRACTION))
             # For a uniform u, 1 - u^(1/b) is a Beta(1, b) draw.
             if pesticide := PESTICIDES.get(choices[station]):
                 tolerance = pesticide.tolerance + pesticide.adaptation * uses[choices[station]] / n
