@@ -36,6 +36,9 @@ REFIT_GROWTH = 0.1
 GROWTH_STEPS, MAX_ROUNDS = 4, 3
 """Steps of growth in one round, and rounds of growth and tuning when most rows are new."""
 
+ROWS_BEFORE_GROWTH = 4
+"""A search grows no edge with fewer rows a contrast: they mislead it more than they help."""
+
 CONFIRMED = 0.99
 """A run reports the edges that are at least this likely to be real."""
 
@@ -47,7 +50,13 @@ class Network:
     """The state that one fit hands to the next."""
 
     def __init__(
-        self, space: Space, *, noisy: bool, rows: int = RUN_ROWS, planned: int = 0
+        self,
+        space: Space,
+        *,
+        noisy: bool,
+        rows: int = RUN_ROWS,
+        planned: int = 0,
+        early_growth: bool = False,
     ) -> None:
         self.basis = Basis(space)
         self.prior = Prior.usual(space.n)
@@ -62,6 +71,7 @@ class Network:
         """How many rows the last fit was given, and how many there are with those added since."""
         self.can_grow = 1 < len(self.basis.singles) <= MAX_CONTRASTS and space.n > 1
         self._noisy, self._planned, self._changed = noisy, planned, False
+        self._early_growth = early_growth
         self._variances: dict[Term, float] = {}  # of the terms of two variables or more
         self._single_squares = np.zeros(len(self.basis.singles))
 
@@ -95,8 +105,10 @@ class Network:
         self._variances = kept
 
     def fork(self) -> "Network":
-        """A copy whose fits leave this network as it is."""
+        """A copy for a report, which grows what it can and leaves this network as it is."""
         twin = copy(self)
+        twin._early_growth = True
+        twin._changed |= twin._has_rows_to_grow(self.rows) > self._has_rows_to_grow(self.rows)
         twin.growth = copy(self.growth)
         twin.growth.reasons = dict(self.growth.reasons)
         return twin
@@ -156,7 +168,7 @@ class Network:
             options = scales.candidates(kept) if rescale else [scales.linear(kept)]
             self.scale = min(options, key=lambda s: fit.misfit(s(kept)) - s.log_slope(kept))
             fit.solve(self.scale(kept))
-            if grow and self.can_grow and len(rows) > len(self.basis.singles):
+            if grow and self._has_rows_to_grow(len(rows)):
                 self.growth.grow(fit, points[rows], self.prior.rates, GROWTH_STEPS)
             squares, first = fit.coefficients**2 + fit.errors() ** 2, 1 + len(self.basis.singles)
             self._variances = dict(zip(fit.terms[first:], squares[first:].tolist(), strict=True))
@@ -182,6 +194,10 @@ class Network:
     def terms(self) -> list[Term]:
         """The terms that have variances of their own."""
         return [(), *self.basis.singles, *self._variances]
+
+    def _has_rows_to_grow(self, rows: int) -> bool:
+        share = 1 if self._early_growth or self.growth.suggested else ROWS_BEFORE_GROWTH
+        return self.can_grow and rows > share * len(self.basis.singles)
 
     def _without_outliers(
         self, points: Points, values: Floats, rows: Indices
@@ -242,7 +258,7 @@ class Network:
 
 def fitted_network(space: Space, points: Points, values: Floats, *, noisy: bool = True) -> Network:
     """The network of fixed data, grown as far as they allow, on the values' own scale."""
-    network = Network(space, noisy=noisy, rows=TABLE_ROWS)
+    network = Network(space, noisy=noisy, rows=TABLE_ROWS, early_growth=True)
     network.fit(points, values, grow=True, rescale=False)
     return network
 

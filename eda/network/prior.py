@@ -18,17 +18,17 @@ from scipy.optimize import minimize
 from eda.arrays import Floats, Indices, Points
 from eda.space.space import Space
 
-USUAL = np.log([0.5, 0.5, 1.0, 0.01, 2.0])
-SPREADS = np.array([2.0, 2.0, 2.0, 4.0, 1.0])
+USUAL = np.log([1.0, 1.0, 1.0, 0.02, 3.0])
+SPREADS = np.array([1.0, 1.0, 2.0, 2.0, 0.4])
 """Log-normal beliefs about the dense, single, edge and noise variances and the sum of the rates."""
 
 LOWEST, HIGHEST = np.log([1e-6, 1e-6, 1e-6, 1e-6, 0.05]), np.log([30.0, 30.0, 30.0, 3.0, 60.0])
 """Bounds on the same five, for values of variance 1. They keep the covariance invertible."""
 
-RELEVANCE_SPREAD = 0.7
+RELEVANCE_SPREAD = 0.6
 """The deviation of a variable's log weight from the shared one."""
 
-STEPS = 6
+STEPS = 8
 """Steps of L-BFGS in a fit that goes on from the last, and so need not converge."""
 
 SPARSE_LEVELS = 16

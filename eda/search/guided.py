@@ -16,6 +16,9 @@ CHAINS = 3
 TEMPERATURES = (0.5, 0.25, 0.1, 0.0, 0.0)
 """One for each step of a chain, in units of log expected improvement."""
 
+EXPLORATION = 1.5
+"""Deviations count for this much more, since expected improvement looks only one step ahead."""
+
 MAX_NEIGHBOURS, SWAPS = 128, 16
 """A step chooses among at most so many single changes, and so many swaps."""
 
@@ -52,15 +55,13 @@ class Guided:
         """
         context = self._context
         feasible = context.feasible.contains(posterior.points)
-        # Without noise, what the network cannot explain is still a real part of each value.
         heights = (posterior.fitted() if context.noisy else posterior.scores)[feasible]
-        known, rest = posterior.points[feasible], 0.0 if context.noisy else posterior.prior.noise
-        best = heights.max(initial=posterior.scores.min())
+        known, best = posterior.points[feasible], heights.max(initial=posterior.scores.min())
 
         def promise(points: Points) -> Floats:
             means, across = posterior.means(points)
             variances = posterior.variances(points, posterior.whitened(across))
-            return _log_improvement(means - best, variances + rest) + log_chance(points)
+            return _log_improvement(means - best, variances) + log_chance(points)
 
         pool = context.feasible.candidates
         pool = context.feasible.listed(LISTED) if pool is None else pool
@@ -81,7 +82,7 @@ class Guided:
         points = stacked(context, shortlist.chosen.values())[len(taken.chosen) :]
         picks = [0][: len(points)]
         if len(points) and (count > 1 or len(others)):
-            picks = _varied(posterior, others, points, best, rest, log_chance(points), count)
+            picks = _varied(posterior, others, points, best, log_chance(points), count)
         self.starts = np.delete(points, picks, axis=0)[:CHAINS]
         return list(points[picks])
 
@@ -138,7 +139,6 @@ def _varied(
     others: Points,
     points: Points,
     best: float,
-    rest: float,
     log_chances: Floats,
     count: int,
 ) -> list[int]:
@@ -153,7 +153,7 @@ def _varied(
     for turn, direction in enumerate(directions):
         pick = turn
         if turn >= first:
-            pick = int((_log_improvement(means - best, variances + rest) + log_chances).argmax())
+            pick = int((_log_improvement(means - best, variances) + log_chances).argmax())
             picks.append(pick - first)
         direction[:] = covariance[pick] - directions[:turn, pick] @ directions[:turn]
         direction /= np.sqrt(max(variances[pick], 0) + posterior.prior.noise)
@@ -164,7 +164,7 @@ def _varied(
 
 def _log_improvement(gains: Floats, variances: Floats) -> Floats:
     """The log of the expected improvement, which ranks points also where that underflows."""
-    deviations = np.sqrt(np.maximum(variances, 1e-12))
+    deviations = EXPLORATION * np.sqrt(np.maximum(variances, 1e-12))
     z = gains / deviations
     near = np.maximum(z, -5.0)
     exact = np.log(near * ndtr(near) + np.exp(-(near**2) / 2) / np.sqrt(2 * np.pi))

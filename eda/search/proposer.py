@@ -30,7 +30,7 @@ NETWORK = len(MOVES)
 """The network's place among the rivals, after the moves."""
 
 NETWORK_ODDS, EVEN_AT = 30.0, 500
-"""The network starts with these odds against all moves, which are even by so many rows."""
+"""The network starts with these odds against all moves, which are even by so many batches."""
 
 MEMORY = 4
 """A rival's record fades over this many times n steps."""
@@ -38,7 +38,7 @@ MEMORY = 4
 PRIOR_GAINS, PRIOR_STEPS = 0.5, 20
 """A rival without a record is taken to have gained this often in so many steps."""
 
-FIRST_POINTS = 5
+FIRST_POINTS = 8
 """So many balanced points come before the first fit."""
 
 ROWS_PER_SPARE_CHOICE = 150
@@ -113,7 +113,7 @@ class Proposer:
         if guided and (context.noisy or context.feasible.candidates is not None):
             return np.full(count, NETWORK)  # single draws would mislead a walk
         if guided:
-            age = len(context.archive) / EVEN_AT
+            age = len(context.archive) / max(context.batch_size, count) / EVEN_AT
             shares[NETWORK] = shares.sum() / (1 / NETWORK_ODDS + age**2)
         rates = (shares * (self._gains + PRIOR_GAINS) / (self._tries + PRIOR_STEPS)).cumsum()
         return np.asarray(np.searchsorted(rates, context.rng.random(count) * rates[-1]))

@@ -23,7 +23,7 @@ from eda.walsh.model import WalshModel
 
 # Lengths are in sweeps. A sweep tries each other level of each variable, so n bits have one of n.
 
-LEAST_EXACT, AMPLE = 5, 16
+LEAST_EXACT, AMPLE = 7, 16
 """Exact growth needs so many sweeps, and with so many it is tried without asking for evidence."""
 
 SHORT_RUN = 10
