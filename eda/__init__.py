@@ -1,4 +1,4 @@
-"""Optimise an expensive function of bits, and learn which variables interact."""
+"""Optimise an expensive function of discrete choices, and learn which variables interact."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -12,7 +12,7 @@ from eda.heartbeat import beat
 from eda.network import scales
 from eda.network.growth import MAX_CONTRASTS, MAX_EDGE_TERMS, Growth
 from eda.network.posterior import Posterior, Terms, Uncertainty
-from eda.network.prior import Prior, tuned
+from eda.network.prior import FOR_SEARCH, FOR_TABLES, Prior, tuned
 from eda.network.regression import Regression
 from eda.space.space import Space
 from eda.walsh.basis import Basis, Columns, Term
@@ -49,17 +49,10 @@ OUTLIER_GAP, OUTLIER_SHARE = 4.0, 0.08
 class Network:
     """The state that one fit hands to the next."""
 
-    def __init__(
-        self,
-        space: Space,
-        *,
-        noisy: bool,
-        rows: int = RUN_ROWS,
-        planned: int = 0,
-        early_growth: bool = False,
-    ) -> None:
+    def __init__(self, space: Space, *, noisy: bool, table: bool = False, planned: int = 0) -> None:
         self.basis = Basis(space)
-        self.prior = Prior.usual(space.n)
+        self.prior = Prior.usual(space.n, FOR_TABLES if table else FOR_SEARCH)
+        rows = TABLE_ROWS if table else RUN_ROWS
         self.growth = Growth(self.basis)
         self.dense_rows = max(min(rows, MAX_DENSE_CELLS // int(space.offsets[-1])), 2)
         self.outliers: Indices = np.empty(0, dtype=np.int64)
@@ -71,9 +64,10 @@ class Network:
         """How many rows the last fit was given, and how many there are with those added since."""
         self.can_grow = 1 < len(self.basis.singles) <= MAX_CONTRASTS and space.n > 1
         self._noisy, self._planned, self._changed = noisy, planned, False
-        self._early_growth = early_growth
+        self._early_growth = table
         self._variances: dict[Term, float] = {}  # of the terms of two variables or more
         self._single_squares = np.zeros(len(self.basis.singles))
+        self._unvaried = np.zeros(space.n, dtype=np.bool_)
 
     @property
     def most_rows(self) -> int:
@@ -151,6 +145,7 @@ class Network:
             if (self.edges, len(self.outliers)) == before:
                 break
         self.rows, self.told, self._changed = len(values), len(values), False
+        self._unvaried = (points == points[0]).all(axis=0)
 
     def _fit_once(self, points: Points, values: Floats, *, grow: bool, rescale: bool) -> None:
         beat()
@@ -186,7 +181,9 @@ class Network:
         if not np.ptp(self.posterior.scores):
             return WalshModel(self.basis.space, constant=float(self.scale.values[0]))
         unit = float(np.ptp(self.scale.values) / np.ptp(self.scale.scores))
-        model = self.posterior.model(unit, self.scale.values[0] - unit * self.scale.scores[0])
+        origin = self.scale.values[0] - unit * self.scale.scores[0]
+        unvaried = 1 + np.flatnonzero(self._unvaried[self.basis.owners])
+        model = self.posterior.model(unit, origin, unvaried=unvaried.tolist())
         model.posterior = Uncertainty(self.posterior, unit)
         return model
 
@@ -203,8 +200,14 @@ class Network:
         self, points: Points, values: Floats, rows: Indices
     ) -> tuple[Indices, Regression]:
         fit = self._regression(points[rows])
-        fit.solve(self.scale(values[rows]))
+        scores = self.scale(values[rows])
+        fit.solve(scores)
         residuals = fit.left_out_residuals()
+        # A wild value makes its neighbours look wild too, but not in a fit to clipped values.
+        clipped = np.clip(scores, *np.quantile(scores, [OUTLIER_SHARE, 1 - OUTLIER_SHARE]))
+        fit.solve(clipped)
+        robust = fit.left_out_residuals() + scores - clipped
+        residuals = np.where(np.abs(robust) < np.abs(residuals), robust, residuals)
         worst = np.argsort(-np.abs(residuals))[: int(OUTLIER_SHARE * len(rows)) + 1]
         misses = np.abs(residuals[worst])
         gaps = np.flatnonzero(misses[:-1] > OUTLIER_GAP * misses[1:] + 1e-3)
@@ -258,7 +261,7 @@ class Network:
 
 def fitted_network(space: Space, points: Points, values: Floats, *, noisy: bool = True) -> Network:
     """The network of fixed data, grown as far as they allow, on the values' own scale."""
-    network = Network(space, noisy=noisy, rows=TABLE_ROWS, early_growth=True)
+    network = Network(space, noisy=noisy, table=True)
     network.fit(points, values, grow=True, rescale=False)
     return network
 

@@ -84,10 +84,22 @@ class Posterior:
         errors: Floats = self._duals / np.sqrt((self._root**2).sum(axis=0))
         return errors
 
-    def model(self, unit: float = 1.0, origin: float = 0.0, *, dense: bool = True) -> WalshModel:
-        """The mean as a model, of origin + unit · score."""
+    def model(
+        self,
+        unit: float = 1.0,
+        origin: float = 0.0,
+        *,
+        dense: bool = True,
+        unvaried: Sequence[int] = (),
+    ) -> WalshModel:
+        """The mean as a model, of origin + unit · score.
+
+        The data cannot tell the `unvaried` terms from the constant, so they are made part of it.
+        """
         coefficients = unit * (self._terms.means + self._weighted @ self._duals)
-        coefficients[0] += origin
+        places = list(unvaried)
+        coefficients[0] += origin + coefficients[places] @ self._columns(self.points[:1])[places, 0]
+        coefficients[places] = 0
         weights = unit * self.prior.dense * self._duals
         rest = Dense(self.basis.space, self.points, weights, self.prior.rates) if dense else None
         return self.basis.model(self._terms.terms, coefficients, rest)

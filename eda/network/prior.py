@@ -9,6 +9,7 @@ Single variables and the edges of the hypergraph have further variances of their
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,9 +19,19 @@ from scipy.optimize import minimize
 from eda.arrays import Floats, Indices, Points
 from eda.space.space import Space
 
-USUAL = np.log([1.0, 1.0, 1.0, 0.02, 3.0])
-SPREADS = np.array([1.0, 1.0, 2.0, 2.0, 0.4])
-"""Log-normal beliefs about the dense, single, edge and noise variances and the sum of the rates."""
+
+class Belief(NamedTuple):
+    """Log-normal beliefs about the dense, single, edge and noise variances and the rates' sum."""
+
+    usual: tuple[float, ...]
+    spreads: tuple[float, ...]
+
+
+FOR_SEARCH = Belief((1.0, 1.0, 1.0, 0.02, 3.0), (1.0, 1.0, 2.0, 2.0, 0.4))
+"""A search's points crowd together and understate the function's variety, so this one is firm."""
+
+FOR_TABLES = Belief((0.5, 0.5, 1.0, 0.01, 2.0), (2.0, 2.0, 2.0, 4.0, 1.0))
+"""Fixed data may speak for themselves."""
 
 LOWEST, HIGHEST = np.log([1e-6, 1e-6, 1e-6, 1e-6, 0.05]), np.log([30.0, 30.0, 30.0, 3.0, 60.0])
 """Bounds on the same five, for values of variance 1. They keep the covariance invertible."""
@@ -75,17 +86,19 @@ class Prior:
     """Variances, for values whose own variance is 1."""
 
     logs: Floats
-    """The five of `USUAL`, and then each variable's log weight."""
+    """The five of the belief, and then each variable's log weight."""
+    belief: Belief
 
     @classmethod
-    def usual(cls, n: int) -> "Prior":
+    def usual(cls, n: int, belief: Belief = FOR_SEARCH) -> "Prior":
         """The prior before any data."""
-        return cls(np.concatenate([USUAL, np.zeros(n)]))
+        return cls(np.concatenate([np.log(belief.usual), np.zeros(n)]), belief)
 
     @property
     def weights(self) -> Floats:
         """How much each variable matters. They sum to about 1."""
-        weights: Floats = np.exp(self.logs[len(USUAL) :]) / (len(self.logs) - len(USUAL))
+        logs = self.logs[len(self.belief.usual) :]
+        weights: Floats = np.exp(logs) / len(logs)
         return weights
 
     @property
@@ -142,11 +155,11 @@ def tuned(
     """
     distances = Distances(space, points)
     indicators, edge_kernel = distances.indicators(points), edges.T @ edges
-    centres = Prior.usual(space.n).logs
-    spreads = np.concatenate([SPREADS, np.full(space.n, RELEVANCE_SPREAD)])
+    centres = Prior.usual(space.n, prior.belief).logs
+    spreads = np.concatenate([prior.belief.spreads, np.full(space.n, RELEVANCE_SPREAD)])
 
     def cost(logs: Floats) -> tuple[float, Floats]:
-        trial = Prior(logs)
+        trial = Prior(logs, prior.belief)
         dense = trial.dense * distances.correlations(indicators, trial.rates)
         singles = spins * np.sqrt(trial.singles[owners])[:, None]
         covariance = dense + singles.T @ singles + trial.edges * edge_kernel + 1
@@ -174,4 +187,4 @@ def tuned(
     options = {"maxfun": STEPS * (1 + 2 * restart), "ftol": 1e-4}
     start = min(prior.logs, centres, key=lambda logs: cost(logs)[0]) if restart else prior.logs
     best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return Prior(best.x)
+    return Prior(best.x, prior.belief)

@@ -72,13 +72,17 @@ class Basis:
         return prod(self._starts[i + 1] - self._starts[i] for i in edge)
 
     def model(
-        self, terms: Sequence[Term], coefficients: Floats, dense: Dense | None = None
+        self,
+        terms: Sequence[Term],
+        coefficients: Floats,
+        dense: Dense | None = None,
+        floor: float = 0.0,
     ) -> WalshModel:
-        """The model with these coefficients. The empty term is the constant."""
+        """The model with these coefficients, less what is below `floor`. () is the constant."""
         plain: dict[Edge, float] = {}
         tables: dict[Edge, Floats] = {}
         for term, coefficient in zip(terms, coefficients.tolist(), strict=True):
-            if not coefficient:
+            if term and abs(coefficient) <= floor:
                 continue
             edge = self.edge_of(term)
             if all(len(self._tables[i]) == 2 for i in edge):
@@ -87,6 +91,8 @@ class Basis:
             pairs = zip(edge, term, strict=True)
             axes = [self._tables[i][:, contrast - self._starts[i]] for i, contrast in pairs]
             tables[edge] = tables.get(edge, 0.0) + coefficient * reduce(np.multiply.outer, axes)
+        # The contrasts of unordered levels sum to zero, so large coefficients can cancel.
+        tables = {edge: table for edge, table in tables.items() if np.abs(table).max() > floor}
         constant = plain.pop((), 0.0)
         return WalshModel(self.space, plain, constant, tables=tables, dense=dense)
 

@@ -72,9 +72,8 @@ def fit_model(
     unit = np.ldexp(1.0, np.frexp(np.abs(values).max())[1] - 1)  # so that no sum overflows
     centre = (values / unit).mean()
     solution = _solve(columns, values / unit - centre)
-    solution[np.abs(solution) <= NEGLIGIBLE] = 0
     solution[0] += centre
-    return basis.model(terms, unit * solution)
+    return basis.model(terms, unit * solution, floor=NEGLIGIBLE * unit)
 
 
 def fit_complete(points: Points, values: Floats, space: Space) -> WalshModel:

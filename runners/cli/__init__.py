@@ -27,7 +27,7 @@ DEMOS = {
 )
 @click.version_option(package_name="walsh-eda", message="walsh-eda %(version)s")
 def main() -> None:
-    """Optimise an expensive function of bits, and learn which variables interact.
+    """Optimise an expensive function of discrete choices, and learn which variables interact.
 
     \b
     Examples:

@@ -65,7 +65,7 @@ def test_list_names_everything(walsh):
         ("probe ones --subset a", 1, "0-3,7"),
         ("probe ones --subset 19-20", 1, "20"),
         ("probe ones --subset 0-99999999999", 1, "at most 20"),
-        ("list things", 2, "'problems', 'learners', 'formats'"),
+        ("list things", 2, "'problems', 'learners', 'references', 'formats'"),
     ],
 )
 def test_a_mistake_gives_one_line(walsh, line, status, words):

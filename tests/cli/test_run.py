@@ -115,10 +115,9 @@ def test_skipping_every_point_is_a_failure_with_its_cause(walsh, write):
     write("model.py", "def f(x):\n    raise OSError('no licence')\n")
     result = walsh("run model.py:f --n 14 --on-error skip --json", 1)
     assert result.json["failures"] == result.json["evaluations"] == 64
-    assert result.stderr.splitlines() == [
-        "Hint: The first failure was OSError: no licence",
-        "Error: every evaluation failed",
-    ]
+    hint, _, error = result.stderr.splitlines()
+    assert hint.endswith("The last failure was OSError: no licence")
+    assert error == "Error: every evaluation failed"
 
 
 @pytest.mark.parametrize("code", ["def f(:", "import no_such_module"])

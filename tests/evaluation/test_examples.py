@@ -6,6 +6,8 @@ import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
+EXPLAINING = "explain_prediction.py"
+
 # The least best value that each must print; the last three are the optima.
 EXPECTED = {
     "feature_selection.py": 0.95,
@@ -15,7 +17,16 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.py")))
+def test_the_explanation_accounts_for_the_whole_prediction():
+    example = runpy.run_path(str(EXAMPLES / EXPLAINING))
+    ends = example["classifier"].decision_function([example["case"], example["typical"]])
+    assert sum(example["told"].shapley.values()) == pytest.approx(ends[0] - ends[1])
+    assert example["told"].trust.r2 > 0.8
+
+
+@pytest.mark.parametrize(
+    "name", sorted({path.name for path in EXAMPLES.glob("*.py")} - {EXPLAINING})
+)
 def test_the_example_finds_a_good_point(name, capsys):
     runpy.run_path(str(EXAMPLES / name), run_name="__main__")
     best = re.search(r"Best value +(\S+)", capsys.readouterr().out)

@@ -111,7 +111,8 @@ def test_it_carries_on_around_failed_points(name, failure):
 
 def test_it_ends_when_every_point_fails(name):
     result, calls = run(name, CHAIN, lambda x: math.nan, budget=700, on_error="skip")
-    assert (result.x, len(calls), result.model.terms) == (None, 700, {})
+    assert (result.x, result.stop_reason, result.model.terms) == (None, "outage", {})
+    assert len(calls) == result.failures == 64
 
 
 def test_it_ends_on_a_function_with_no_structure(name):

@@ -92,6 +92,15 @@ def test_wild_values_are_named_and_do_no_harm(copies):
     assert model.r2 > 0.98
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_one_wild_value_does_not_hide_another(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(2, size=(60, 16))
+    y = X @ rng.normal(size=16) + 3 * X[:, 1] * X[:, 2] + 0.2 * rng.normal(size=60)
+    y[[3, 20, 41]] = -999, 400, 9999
+    assert eda.fit_table(X, y).suspects == [3, 20, 41]
+
+
 def test_intervals_hold_as_often_as_they_say():
     X, y = measured(1200, 14)
     low, high = eda.fit_table(X[:200], y[:200]).interval(X[200:])

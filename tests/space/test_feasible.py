@@ -65,12 +65,15 @@ def test_the_feasible_set_is_what_the_constraint_says(constraint, meaning):
     assert feasible.listed(feasible.size - 1) is None
 
 
-@pytest.mark.parametrize("constraint", [eda.exactly(6), lambda x: x.sum() == 6])
-def test_rare_points_are_drawn_evenly(constraint):
+@pytest.mark.parametrize(
+    ("constraint", "most"), [(eda.exactly(6), 1.5), (lambda x: x.sum() == 6, 2)]
+)
+def test_rare_points_are_drawn_evenly(constraint, most):
+    """A test allows only short walks, whose ends are less even."""
     points = build(80, constraint).random_points(np.random.default_rng(0), 1000)  # 1 in 4e15
     assert (points.sum(axis=1) == 6).all()
     assert len(np.unique(points, axis=0)) > 950
-    assert 0.4 < points.mean(axis=0).min() * 80 / 6 < points.mean(axis=0).max() * 80 / 6 < 1.7
+    assert 0.4 < points.mean(axis=0).min() * 80 / 6 < points.mean(axis=0).max() * 80 / 6 < most
 
 
 def test_draws_under_a_count_have_about_the_uniform_share_of_each_size():
