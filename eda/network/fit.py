@@ -67,7 +67,7 @@ class Network:
         self._early_growth = table
         self._variances: dict[Term, float] = {}  # of the terms of two variables or more
         self._single_squares = np.zeros(len(self.basis.singles))
-        self._unvaried = np.zeros(space.n, dtype=np.bool_)
+        self._unvaried: list[int] = []
 
     @property
     def most_rows(self) -> int:
@@ -145,7 +145,7 @@ class Network:
             if (self.edges, len(self.outliers)) == before:
                 break
         self.rows, self.told, self._changed = len(values), len(values), False
-        self._unvaried = (points == points[0]).all(axis=0)
+        self._unvaried = np.flatnonzero((points == points[0]).all(axis=0)).tolist()
 
     def _fit_once(self, points: Points, values: Floats, *, grow: bool, rescale: bool) -> None:
         beat()
@@ -182,8 +182,7 @@ class Network:
             return WalshModel(self.basis.space, constant=float(self.scale.values[0]))
         unit = float(np.ptp(self.scale.values) / np.ptp(self.scale.scores))
         origin = self.scale.values[0] - unit * self.scale.scores[0]
-        unvaried = 1 + np.flatnonzero(self._unvaried[self.basis.owners])
-        model = self.posterior.model(unit, origin, unvaried=unvaried.tolist())
+        model = self.posterior.model(unit, origin, unvaried=self._unvaried)
         model.posterior = Uncertainty(self.posterior, unit)
         return model
 

@@ -94,14 +94,16 @@ class Posterior:
     ) -> WalshModel:
         """The mean as a model, of origin + unit · score.
 
-        The data cannot tell the `unvaried` terms from the constant, so they are made part of it.
+        Effects of the `unvaried` variables cannot be told from the constant, so they join it.
         """
         coefficients = unit * (self._terms.means + self._weighted @ self._duals)
-        places = list(unvaried)
+        places = 1 + np.flatnonzero(np.isin(self.basis.owners, unvaried))
         coefficients[0] += origin + coefficients[places] @ self._columns(self.points[:1])[places, 0]
         coefficients[places] = 0
         weights = unit * self.prior.dense * self._duals
-        rest = Dense(self.basis.space, self.points, weights, self.prior.rates) if dense else None
+        rates = self.prior.rates.copy()
+        rates[list(unvaried)] = 0
+        rest = Dense(self.basis.space, self.points, weights, rates) if dense else None
         return self.basis.model(self._terms.terms, coefficients, rest)
 
     def _columns(self, points: Points) -> Floats:

@@ -205,7 +205,7 @@ def test_a_lucky_draw_does_not_reach_a_noisy_target(climber):
 def test_the_summary_uses_names_and_a_result_can_be_pickled(f):
     result = eda.maximize(f, 12, seed=0, names=[f"v{i}" for i in range(12)])
     text = str(pickle.loads(pickle.dumps(result)))
-    for part in ("77", "011111111111", "converged", "exact so far", "v0 × v11", "-0.75"):
+    for part in ("77", "011111111111", "converged", "exact so far", "v0 × v11", "+12  v11"):
         assert part in text
     assert result.model.names == result.names
 

@@ -74,14 +74,14 @@ def test_processes_share_a_study_and_a_restart_goes_on_from_it(stored):
         "import eda, optuna\n"
         f"study = optuna.create_study(sampler=eda.OptunaSampler(seed=0), **{stored})\n"
         "study.optimize(lambda t: sum((i + 1) * t.suggest_categorical(f's{i}', [False, True])\n"
-        "    for i in range(12)), n_trials=12)"
+        "    for i in range(12)), n_trials=15)"
     )
     workers = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(2)]
     assert [worker.wait() for worker in workers] == [0, 0]
     study = study_of(**stored)
     study.optimize(switches, n_trials=8)
     assert study.best_value == 0
-    assert not set(settings(study)[:24]) & set(settings(study)[24:])
+    assert not set(settings(study)[:30]) & set(settings(study)[30:])
 
 
 def test_running_trials_are_not_given_out_again(stored):
