@@ -18,6 +18,7 @@ HERE = "eda.learners.subset_walsh."
 
 FAMILIES = {
     "trap": "trap:n=60,k=5",
+    "cyclic": "trap:n=60,k=5,overlap=1,cyclic",
     "nk": "nk:n=30,k=3,neighbours=adjacent",
     "ising": "ising:n=49",
     "maxsat": "maxsat:n=30",
@@ -33,7 +34,6 @@ ECONOMIES = {
     "degrees": (HERE + "ranking.DEGREE_CLASSES", np.zeros(1, dtype=int)),
     "zero-residuals": (HERE + "locate.MAX_ZERO_RESIDUAL_POINTS", 0),
     "one-order": (HERE + "ranking.Ranker.only_order", None),
-    "recency": (HERE + "admission.RECENCY", 0),
     "backgrounds": (HERE + "admission.ADAPTATION", 0),
     "pauses": (HERE + "admission.PAUSE_RATIO", 0),
     "ranking": (HERE + "optimum.RANKING_SHARE", 0),

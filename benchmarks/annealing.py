@@ -18,7 +18,6 @@ import eda
 from eda.extras import require
 from problems.loading import load
 
-GSET = Path(__file__).parents[2] / "shared" / "data" / "maxcut"
 """Where G1 and G11 are looked for when no file is named."""
 
 PEER_SWEEPS = 1000
@@ -74,7 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("graphs", nargs="*", type=Path, default=[GSET / "G1.txt", GSET / "G11.txt"])
+    parser.add_argument("graphs", nargs="+", type=Path)
     parser.add_argument("--repeats", type=int, default=200)
     options = parser.parse_args()
     for path in options.graphs:

@@ -1,6 +1,6 @@
 """Public benchmark files of up to 100 variables, as black boxes, against their published optima.
 
-    python benchmarks/files.py [--data FOLDER] [--seeds 3] [--only bqp]
+    python benchmarks/files.py FOLDER [--seeds 3] [--only bqp]
 
 The optimum is used only to stop a run. The exit status is 1 if any run misses it.
 """
@@ -17,7 +17,6 @@ import eda
 import problems
 
 BUDGET = 30_000
-DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
 class Case(NamedTuple):
@@ -83,7 +82,7 @@ def measure(data: Path, case: Case, seeds: int, learner: str) -> bool:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), default=DATA)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--seeds", type=click.IntRange(min=1), default=3)
 @click.option("--only", default="", help="Run only the files whose path holds this text.")
 @click.option("--learner", default="subset-walsh")

@@ -5,7 +5,6 @@ python benchmarks/tables.py Poelwijk2019.csv
 
 import argparse
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LassoCV
@@ -15,14 +14,13 @@ import eda
 from eda.walsh.fitting import walsh_columns
 from problems.loading import load_table
 
-DEFAULT = Path(__file__).parents[2] / "shared" / "data" / "landscapes" / "Poelwijk2019.csv"
 LASSO_ORDER = 5
 
 
 def main() -> None:
     """Print a row for each random split."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", default=DEFAULT)
+    parser.add_argument("table")
     parser.add_argument("--seeds", type=int, default=5)
     args = parser.parse_args()
     table = load_table(args.table)

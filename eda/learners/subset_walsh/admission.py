@@ -31,9 +31,6 @@ PAUSE_RATIO = 1.9
 RECHECKS = 20
 """A variable is checked at most so many times against those that other tasks complete meanwhile."""
 
-RECENCY = 1.2
-"""A missed term belongs to the kth newest variable with a chance that falls as k to this power."""
-
 
 class Admission:
     """Hands out the work of exact growth: a task admits one variable, or a group of them."""
@@ -48,7 +45,6 @@ class Admission:
         """The variables whose flip made a feasible background infeasible. They are tried last."""
         self.rank(costs)
         self._last_cost = np.inf
-        self._arrival, self._admissions = np.zeros(n, dtype=np.int64), 0
         self._entering = np.zeros(n, dtype=np.uint8)
         self._seen_by: dict[int, list[int]] = {}
         """For a variable being checked, those completed since by a check that included it."""
@@ -181,9 +177,8 @@ class Admission:
     def _trace(self, signal: Bits) -> Task[None]:
         """Find a variable of a term that was missed, and give it another turn."""
         candidates = np.flatnonzero(signal)
-        candidates = candidates[np.argsort(self._arrival[candidates], kind="stable")]
-        weights = np.arange(len(candidates), 0, -1.0) ** -(RECENCY if self.waiting else 0)
-        cut = yield from bisect(self._residuals, [], candidates, 0, np.append(0, weights.cumsum()))
+        evenly = np.arange(len(candidates) + 1.0)
+        cut = yield from bisect(self._residuals, [], candidates, 0, evenly)
         if cut and self._window.completed[variable := int(candidates[cut - 1])]:
             self._window.move([variable], inside=False)
             turn, covered = Turn(self._growth, variable), self._window.completed.copy()
@@ -208,6 +203,4 @@ class Admission:
         for other, seen_by in self._seen_by.items():
             if covered is not None and covered[other]:
                 seen_by += variables
-        self._admissions += 1
-        self._arrival[variables] = self._admissions
         self._window.move(variables, inside=True)
