@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 from eda.arrays import Floats, Indices, Points
 from eda.search.penalties import Penalties
 from eda.space.space import Space
+from eda.walsh.model import WalshModel
+
+BLOCK_CELLS = 2**23
+"""How much of the archive is unpacked at once: all of a long run would take gigabytes."""
 
 
 class Archive:
@@ -60,6 +64,11 @@ class Archive:
         """The points of the given rows, all by default, as a new array."""
         packed: NDArray[Any] = self._packed[: self._size][rows]
         return np.unpackbits(packed, axis=-1, count=self.n) if self.space.binary else packed.copy()
+
+    def predictions(self, model: WalshModel, rows: Indices) -> Floats:
+        """The model's value at each of the given rows."""
+        blocks = np.array_split(rows, 1 + len(rows) * self.n // BLOCK_CELLS)
+        return np.concatenate([model.at(self.points(block)) for block in blocks])
 
     def rows_of(self, point: Points) -> list[int]:
         """The rows in which this point was evaluated."""

@@ -89,7 +89,7 @@ class Deum:
         self._verified = len(archive) if schedule.exact.held else 0
         rows = first_row + np.flatnonzero(np.isfinite(archive.values[first_row:]))
         if model is not None:
-            values, predictions = archive.values[rows], model.at(archive.points(rows))
+            values, predictions = archive.values[rows], archive.predictions(model, rows)
             later = rows >= self._adopted_at
             schedule.forecasts.record(values[later], predictions[later])
             rows = rows[mispredicted(self._structure, model, values, predictions)]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eda.arrays import Edge, Floats, Indices, Points
+from eda.arrays import Edge, Indices
 from eda.network.posterior import Posterior
 from eda.search.exact import mispredicted
 from eda.search.fresh import topped_up
@@ -46,11 +46,6 @@ class Fitter:
             self._differ = bool((values != values[:1]).any())
         return not self._differ
 
-    def data(self) -> tuple[Points, Floats]:
-        """The points that have finite values, and those values."""
-        archive = self._context.archive
-        return archive.points(rows := archive.usable()), archive.values[rows]
-
     def fit(self, structure: Structure) -> Probing[Structure]:
         """The structure with a model, if least squares is exact or is asked for."""
         context = self._context
@@ -72,8 +67,9 @@ class Fitter:
         if missing > 0 and len(points := topped_up(context, [], missing)):
             yield Batch(points, "fitting")
         model = self.least_squares(edges)
-        points, values = self.data()
-        wrong = mispredicted(structure, model, values, model.at(points)).any()
+        rows = context.archive.usable()
+        values, predictions = context.archive.values[rows], context.archive.predictions(model, rows)
+        wrong = mispredicted(structure, model, values, predictions).any()
         if not (wrong or context.noisy):
             self.found_exact = settled = structure.settled or not structure.exact
             return replace(structure, model=model, exact=True, settled=settled)
@@ -96,8 +92,9 @@ class Fitter:
         archive, network = self._context.archive, self._context.network
         if self._looked_at < len(archive) or network.is_due(0):
             self._looked_at = len(archive)
-            if network.posterior is None or network.is_due(len(archive.usable())):
-                network.fit(*self.data(), grow=self.grows)
+            rows = archive.usable()
+            if network.posterior is None or network.is_due(len(rows)):
+                network.fit(archive.points(rows), archive.values[rows], grow=self.grows)
         assert network.posterior is not None
         return network.posterior
 

@@ -32,12 +32,13 @@ NOISE_HINT = (
 
 def report_of(context: Context, structure: Structure, fitter: Fitter, schedule: Schedule) -> Report:
     """Work out the model of a structure, and how far it can be trusted."""
-    archive, (points, values) = context.archive, fitter.data()
+    archive, rows = context.archive, context.archive.usable()
+    values = archive.values[rows]
     estimate = schedule.estimates.best() if context.noisy else None
     hints = _hints(context, fitter)
     if not context.noisy and archive.distinct == len(values) == context.space.size:
-        model = fit_complete(points, values, context.space)
-        if _is_exact(values, model.at(points)):
+        model = fit_complete(archive.points(rows), values, context.space)
+        if _is_exact(values, archive.predictions(model, rows)):
             trust = Trust(exact=True, checks=len(values), complete=True)
             return Report(model, trust, structure.reasons, None, hints)
     given, held = structure.model, schedule.exact.held
@@ -50,7 +51,7 @@ def report_of(context: Context, structure: Structure, fitter: Fitter, schedule: 
     else:
         model, tested = given, schedule.forecasts.pairs()
     trust = Trust(checks=len(tested), r2=r_squared(*tested.T))
-    predictions = model.at(points)
+    predictions = archive.predictions(model, rows)
     wrong = mispredicted(structure, model, values, predictions).any()
     if held and not wrong and _is_exact(values, predictions):
         return Report(
@@ -102,7 +103,7 @@ def _network_model(
     tested = np.empty((0, 2))
     if len(rows) >= 2 * FEWEST:
         held = held if len(held) >= FEWEST else rows[::-2][:FEWEST]
-        predictions = fitted(np.setdiff1d(rows, held)).at(archive.points(held))
+        predictions = archive.predictions(fitted(np.setdiff1d(rows, held)), held)
         tested = np.column_stack([archive.values[held], predictions])
     return fitted(rows), tested
 
