@@ -1,6 +1,5 @@
 """The TOML file that declares a problem's variables, baseline and constraints."""
 
-import tomllib
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from os import PathLike
@@ -47,14 +46,9 @@ def declared_by(given: object) -> Declared:
 def read_space(path: str | PathLike[str]) -> Declared:
     """Read a space file. One without variables constrains a problem that has its own."""
     file = TextFile(Path(path))
-    content = "".join(line.rstrip("\r\n") + "\n" for line in file.text_lines())
+    content = file.toml()
     try:
-        return _declared(tomllib.loads(content))
-    except tomllib.TOMLDecodeError as error:
-        raise file.error(
-            f'is not valid TOML: {error}. Words need straight quotes, as in level = ["O1", "O2"], '
-            "true and false are in lower case, and each name is given once"
-        ) from None
+        return _declared(content)
     except (TypeError, ValueError, RecursionError) as error:
         raise file.error(str(error)) from None
 

@@ -128,6 +128,8 @@ def interaction_verdict(run: Findings) -> str:
     """What it means that the model has no interactions."""
     if is_exact(run.trust) or run.model.n == 1:
         return "none"
+    if any(len(each.edge) > 1 for each in run.explanation.largest_effects()):
+        return "so far, only those among the effects"  # they lie in the model's dense part
     # With no more points than single terms, a sum of singles fits whatever the function is.
     singles = int((run.model.space.sizes - 1).clip(max=1).sum())
     if run.trust.unfinished or len(run.archive.usable()) <= singles + 1:

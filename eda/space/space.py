@@ -191,8 +191,10 @@ class Space:
                 raise TypeError("a variable has no list of levels")
             ordered = [bool(row["ordered"]) and len(row["levels"]) > 2 for row in rows]
             return Space(n, checks.as_names([row["name"] for row in rows], n), levels, ordered)
-        except (KeyError, TypeError) as error:
-            raise ValueError(f"the stored space is damaged: {error!r}") from error
+        except KeyError as error:
+            raise ValueError(f"the stored space lacks the field {error}") from error
+        except TypeError as error:
+            raise ValueError(f"the stored space is damaged: {error}") from error
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Space) and self.to_json() == other.to_json())

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import tomllib
 import zlib
 from collections.abc import Callable, Iterator
 from io import BufferedReader, TextIOWrapper
@@ -59,6 +60,17 @@ class TextFile:
     def error(self, cause: str) -> FormatError:
         """An error that names the file."""
         return FormatError(f"{self.path}: {cause}")
+
+    def toml(self) -> dict[str, Any]:
+        """The file's content as TOML."""
+        try:
+            return tomllib.loads("".join(line.rstrip("\r\n") + "\n" for line in self.text_lines()))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise FormatError(
+                f"{self.path} is not valid TOML: {error}. Words need straight quotes, as in "
+                'level = ["O1", "O2"], spaces must be plain ones, true and false are in lower '
+                "case, and each name is given once"
+            ) from None
 
     def text_lines(self, errors: str = "strict") -> Iterator[str]:
         """Each line with its line end. `errors` is as in `open`."""

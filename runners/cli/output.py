@@ -39,7 +39,8 @@ def echo_problem(problem: Problem) -> None:
     if problem.target is not None:
         goal += f" ({'bound' if problem.optimum is None else 'optimum'} {problem.target:.10g})"
     size = counted(problem.n, "variable" if problem.variables.named else "bit")
-    echo_rows("Problem", [f"{problem.name}, {size}, {goal}"])
+    name = " ".join(problem.name.split())  # a command may span lines
+    echo_rows("Problem", [f"{name}, {size}, {goal}"])
     echo_rows("Note", problem.notes)
 
 

@@ -1,9 +1,10 @@
 """A comparison written down as a TOML file."""
 
-import tomllib
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+from eda.tables.files import TextFile
 
 KEYS = (
     *("problems", "learners", "budget", "seeds", "n", "held_out", "out"),
@@ -15,12 +16,7 @@ KEYS = (
 def read_grid(path: str | PathLike[str]) -> dict[str, Any]:
     """The arguments for `compare` in a TOML file. Its paths start from its own folder."""
     path = Path(path)
-    try:
-        grid = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from None
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8, which TOML requires; save it as that") from None
+    grid = TextFile(path).toml()
     if unknown := grid.keys() - KEYS:
         raise ValueError(f"{path} has the key {min(unknown)!r}; choose from {', '.join(KEYS)}")
     if "problems" not in grid:

@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from problems import Problem
+from runners import read_grid
 from runners.cli import main
 from runners.experiments.summary import summarise
 from runners.report import curves, style
@@ -55,6 +56,13 @@ def test_the_command_reports_and_the_report_can_be_rebuilt(tmp_path, monkeypatch
     page.unlink()
     assert walsh_eda("report out").stdout == done.stdout
     assert page.read_bytes() == original
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_grid_is_read_as_editors_save_it(tmp_path, encoding):
+    path = tmp_path / "grid.toml"
+    path.write_bytes('problems = ["ones"]\r\nout = "résumé"\r\n'.encode(encoding))
+    assert read_grid(path)["out"] == tmp_path / "résumé"
 
 
 def test_flags_override_a_grid(tmp_path, monkeypatch):
