@@ -26,7 +26,7 @@ class Style(NamedTuple):
 
 POSITIVE = Style("positive", "#2a78b5")
 NEGATIVE = Style("negative", "#e0802b")
-UNSIGNED = Style("on more than two levels", "#3d9a80")
+UNSIGNED = Style("unsigned (more than two levels)", "#3d9a80")
 FOUND = Style("found", "#6f93b0")
 MISSED = Style("missed", "#e69f00", "dashed", emphasis=1.6)
 FALSE = Style("false", "#c2185b", emphasis=1.6)

@@ -66,8 +66,8 @@ class TextFile:
         try:
             return tomllib.loads("".join(line.rstrip("\r\n") + "\n" for line in self.text_lines()))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise FormatError(
-                f"{self.path} is not valid TOML: {error}. Words need straight quotes, as in "
+            raise self.error(
+                f"is not valid TOML: {error}. Words need straight quotes, as in "
                 'level = ["O1", "O2"], spaces must be plain ones, true and false are in lower '
                 "case, and each name is given once"
             ) from None

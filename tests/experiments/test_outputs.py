@@ -78,7 +78,7 @@ def test_flags_override_a_grid(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "grid", "message"),
     [
-        ("compare g.toml", "problems = [", "g.toml is not valid TOML"),
+        ("compare g.toml", "problems = [", "g.toml: is not valid TOML"),
         ("compare g.toml", "bugdet = 5", "has the key 'bugdet'; choose from problems"),
         ("compare g.toml", "budget = 5", "names no problems"),
         ("compare g.toml ones", "", "give it alone"),
