@@ -171,7 +171,9 @@ class Schedule:
             network.set_edges(structure.edges if structure.model is None else structure.model.terms)
         size = max(network.rows_until_due(len(archive.usable())), int(REFIT_GROWTH * learned), 1)
         long = len(archive) >= SHORT_RUN * self._sweep and self._left >= SHORT_RUN * self._sweep
-        stuck = context.noisy or len(archive) - archive.improved_at >= self._sweep
+        # Survey points rarely gain, so counting them would keep a search stuck for good.
+        surveyed = np.count_nonzero(self.survey.rows >= archive.improved_at)
+        stuck = context.noisy or len(archive) - archive.improved_at - surveyed >= self._sweep
         share = (
             SURVEY_SHARE * (long and stuck and self.survey.promising) if context.optimising else 1
         )

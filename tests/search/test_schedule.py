@@ -1,11 +1,15 @@
 """What the evaluations go to, by the budget and the evidence."""
 
+import itertools
+import zlib
+
 import numpy as np
 import pytest
 
 import eda
 import problems
 from eda.search.proposer import Proposer
+from eda.search.survey import Survey
 
 TRAP = problems.load("trap:n=60,k=5,shuffle,mask")
 PROBES = {"signalling", "locating", "measuring"}
@@ -43,6 +47,28 @@ def test_exact_growth_gives_way_when_it_cannot_finish():
     nk = problems.load("nk:n=30,k=4")
     phases = maximize(nk, 30, budget=480, batch_size=4).phases
     assert 0 < sum(phases.get(phase, 0) for phase in PROBES) < 280
+
+
+def test_a_gain_earns_a_sweep_of_search_before_the_next_survey(monkeypatch):
+    n, drawn, surveyed, draw = 40, set(), [], Survey.draw
+
+    def recorded(survey, count):
+        batch = draw(survey, count)
+        drawn.update(point.tobytes() for point in batch.points)
+        return batch
+
+    def stretches():
+        return [len(list(run)) for _, run in itertools.groupby(surveyed)]
+
+    def f(x):  # no structure, and one gain: where the search resumes after the first survey
+        surveyed.append(x.astype(np.uint8).tobytes() in drawn)
+        return 2.0 if stretches()[2:] == [1] else zlib.crc32(x) / 2**32
+
+    monkeypatch.setattr(Survey, "draw", recorded)
+    maximize(f, n, budget=2000, callback=lambda result: len(stretches()) > 5)
+    _, _, gaining, survey, search, *_ = stretches()
+    assert gaining < n <= gaining + survey
+    assert gaining + search >= n
 
 
 def test_the_network_beats_local_moves_alone(monkeypatch):
