@@ -24,6 +24,9 @@ FAR_MISS = 8
 HELD_OUT_EVERY, MOST_HELD_OUT = 5, 200
 """An approximate model is judged by fitting it again without one row in so many."""
 
+LEAST_NOISE = 1e-4
+"""A smaller share of the variance is left even by a function that the network fits exactly."""
+
 NOISE_HINT = (
     "Neighbouring points differ erratically, so the function may be noisy. If one point can give "
     "different values, pass noisy=True (--noisy)."
@@ -137,10 +140,7 @@ def _hints(context: Context, fitter: Fitter) -> tuple[str, ...]:
             "points differ, give one of them as x0, or declare the constraints."
         )
     prior, long = network.prior, len(archive) >= SHORT_RUN * context.n and network.rows > 0
-    if (
-        long
-        and not context.noisy
-        and prior.noise > max(2 * prior.dense * prior.rates.mean(), 0.005)
-    ):
+    one_change = 2 * prior.dense * prior.rates.mean()  # its variance, beyond the sparse terms
+    if long and not context.noisy and prior.noise > max(one_change, LEAST_NOISE):
         hints.append(NOISE_HINT)
     return tuple(hints)

@@ -46,8 +46,13 @@ def test_pure_noise_has_next_to_no_edges():
     assert result.trust.r2 < 0.1
 
 
-def test_undeclared_noise_gives_a_hint_and_repeats_nothing():
-    seen, noisy = [], with_noise(TRAP, 1.0)
+def test_a_bent_function_is_not_taken_for_a_noisy_one():
+    assert not maximize(lambda x: x.sum() ** 2.0, 20, budget=300).hints
+
+
+@pytest.mark.parametrize("deviation", [0.2, 1.0])
+def test_undeclared_noise_gives_a_hint_and_repeats_nothing(deviation):
+    seen, noisy = [], with_noise(TRAP, deviation)
     result = maximize(lambda x: seen.append(x.tobytes()) or noisy(x), TRAP.n, budget=1500)
     assert len(set(seen)) == len(seen) == 1500
     assert "noisy=True" in result.hints[0]
