@@ -37,18 +37,19 @@ class Regression:
         self.spins = basis.spins(points)
         self.terms = list(terms)
         self._variances = variances
-        self._roots = []
+        self._blocks: list[tuple[slice, Floats]] = []
         rates = prior.rates
-        for part in np.array_split(points, -(-len(points) // block)):
+        for rows in np.array_split(np.arange(len(points)), -(-len(points) // block)):
+            part = points[rows]
             distances = Distances(basis.space, part)
             dense = prior.dense * distances.correlations(distances.indicators(part), rates)
-            self._roots.append(inverse_factor(dense + prior.noise * np.eye(len(part))))
-        self._bounds = np.cumsum([len(root) for root in self._roots])[:-1]
+            root = inverse_factor(dense + prior.noise * np.eye(len(part)))
+            self._blocks.append((slice(rows[0], rows[-1] + 1), root))
         sizes, unlike = basis.space.sizes, 1 - np.exp(-rates)
         varying = unlike * (sizes - 1) / sizes  # each variable's share of the dense variance
         self.ratios = (varying / (1 - varying) * ~basis.space.ordered)[basis.owners]
         """The factor by which each contrast changes a term's variance in the dense part."""
-        self._dense = prior.dense * np.prod(1 - varying) / len(self._roots)
+        self._dense = prior.dense * np.prod(1 - varying) / len(self._blocks)
         self._columns = self._columns_of(self.terms)
         self._gram = self._columns @ self._columns.T
         self._noise = 1.0
@@ -68,7 +69,8 @@ class Regression:
 
     def left_out_residuals(self) -> Floats:
         """How far each value is from what its neighbours and the terms predict."""
-        residuals: Floats = self.duals / np.concatenate([(r**2).sum(axis=0) for r in self._roots])
+        precisions = np.concatenate([(root**2).sum(axis=0) for _, root in self._blocks])
+        residuals: Floats = self.duals / precisions
         return residuals
 
     def errors(self) -> Floats:
@@ -92,7 +94,7 @@ class Regression:
         """The coefficient that each candidate would have alone, in units of its error."""
         columns = self._columns_of(candidates)
         known = self._root @ (self._columns @ columns.T)
-        squares = (columns**2).sum(axis=1)
+        squares = np.einsum("tp,tp->t", columns, columns)
         novel = np.maximum(squares - (known**2).sum(axis=0), ALIASED * squares) + 1e-300
         scores: Floats = columns @ self._residual / (self._noise * np.sqrt(novel))
         return scores * self._gains(candidates, scores, novel)
@@ -129,11 +131,15 @@ class Regression:
         return [candidates[index] for index in chosen]
 
     def _columns_of(self, terms: Sequence[Term]) -> Floats:
-        return self._whitened(Columns(terms)(self.spins))
+        columns_of = Columns(terms)
+        # A block at a time, which stays in the cache.
+        columns = np.empty((len(terms), self.spins.shape[1]))
+        for rows, root in self._blocks:
+            np.matmul(columns_of(self.spins[:, rows].copy()), root.T, out=columns[:, rows])
+        return columns
 
-    def _whitened(self, rows: Floats) -> Floats:
-        parts = zip(np.split(rows, self._bounds, axis=-1), self._roots, strict=True)
-        return np.concatenate([part @ root.T for part, root in parts], axis=-1)
+    def _whitened(self, values: Floats) -> Floats:
+        return np.concatenate([root @ values[rows] for rows, root in self._blocks])
 
     def _factorise(self) -> None:
         ridges = self._noise**2 / self._variances + 1e-11 * self._gram.diagonal().max()
@@ -145,8 +151,7 @@ class Regression:
         self._residual = self._white - self.coefficients @ self._columns
         freedom = max(len(self._white) - self._fitted, 1)
         self._noise = max(float(np.sqrt(self._residual @ self._residual / freedom)), LEAST_NOISE)
-        parts = zip(np.split(self._residual, self._bounds), self._roots, strict=True)
-        self.duals: Floats = np.concatenate([part @ root for part, root in parts])
+        self.duals: Floats = np.concatenate([self._residual[r] @ root for r, root in self._blocks])
         """The a_j of each row: any other term's coefficient is its variance times Σ a_j W(x_j)."""
 
 

@@ -25,6 +25,9 @@ MAX_NEIGHBOURS, SWAPS = 128, 16
 LISTED = 2048
 """A feasible set of up to this many points is rated whole."""
 
+RATED_AT_ONCE = 500
+"""Larger arrays leave the cache, and cost more for each point."""
+
 SHORTLIST_PER_POINT, MAX_SHORTLIST = 12, 1500
 """A batch is chosen from the best so many points that the chains have seen."""
 
@@ -58,19 +61,21 @@ class Guided:
         heights = (posterior.fitted() if context.noisy else posterior.scores)[feasible]
         known, best = posterior.points[feasible], heights.max(initial=posterior.scores.min())
 
-        def promise(points: Points) -> Floats:
+        def rate(points: Points) -> Floats:
             means, across = posterior.means(points)
             variances = posterior.variances(points, posterior.whitened(across))
             return _log_improvement(means - best, variances) + log_chance(points)
+
+        def promise(points: Points) -> Floats:
+            parts = np.array_split(points, 1 + len(points) // RATED_AT_ONCE)
+            return np.concatenate([rate(part) for part in parts])
 
         pool = context.feasible.candidates
         pool = context.feasible.listed(LISTED) if pool is None else pool
         if pool is None:
             pool, promises = self._anneal(promise, known[np.argsort(-heights)], count)
         else:
-            promises = np.concatenate(
-                [promise(pool[k : k + LISTED]) for k in range(0, len(pool), LISTED)]
-            )
+            promises = promise(pool)
         others = stacked(context, [*context.pending.values(), *taken.chosen.values()])[
             -MAX_SHORTLIST:
         ]

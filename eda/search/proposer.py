@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from eda.arrays import Edge, Indices, Points
+from eda.network.fit import REFIT_GROWTH
 from eda.network.posterior import Posterior
 from eda.sampling.sample import sample_optima
 from eda.search import moves
@@ -62,7 +63,7 @@ class Proposer:
         self._local, self._guided = LocalSearch(context), Guided(context)
         self._gains, self._tries = np.zeros(NETWORK + 1), np.zeros(NETWORK + 1)
         self._sent: dict[bytes, tuple[int, Position | None]] = {}
-        self._read, self._best = 0, -np.inf
+        self._read, self._best, self._network_share = 0, -np.inf, 1.0
         self._ahead: list[Points] = []
         self._sampled: Posterior | None = None
         self._edges: list[Edge] = []
@@ -116,6 +117,8 @@ class Proposer:
             age = len(context.archive) / max(context.batch_size, count) / EVEN_AT
             shares[NETWORK] = shares.sum() / (1 / NETWORK_ODDS + age**2)
         rates = (shares * (self._gains + PRIOR_GAINS) / (self._tries + PRIOR_STEPS)).cumsum()
+        if guided:
+            self._network_share = 1 - rates[NETWORK - 1] / rates[NETWORK]
         return np.asarray(np.searchsorted(rates, context.rng.random(count) * rates[-1]))
 
     def _adopt(self, posterior: Posterior) -> None:
@@ -138,9 +141,10 @@ class Proposer:
         self._ahead, self._far = self._far + self._ahead, []
         ahead, self._ahead = self._ahead[:count], self._ahead[count:]
         if missing := count - taken.choose(ahead):
-            spare = min(
-                max(len(archive), context.budget or 0) // ROWS_PER_SPARE_CHOICE, len(archive) // 20
-            )
+            length = max(len(archive), context.budget or 0)
+            # A new fit discards the choices that were not used.
+            before_refit = int(self._network_share * 2 * REFIT_GROWTH * len(archive))
+            spare = min(length // ROWS_PER_SPARE_CHOICE, len(archive) // 20, before_refit)
             self._fitter.update()
             choices = self._guided.choose(posterior, self._log_chance, taken, missing + spare)
             taken.choose(choices[:missing])
