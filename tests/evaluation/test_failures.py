@@ -114,7 +114,7 @@ def test_ctrl_c_during_a_hung_evaluation(start_script, tmp_path, wait_for, is_ru
             return x.sum()
 
         try:
-            eda.maximize(f, 3, x0=["100", "110", "111"], workers={workers})
+            eda.maximize(f, 3, x0=["100", "110", "111"], budget=3, workers={workers})
         except KeyboardInterrupt as stop:
             print(stop.result.stop_reason, stop.result.evaluations, stop.result.fitness)
     """)

@@ -128,7 +128,7 @@ def test_the_stored_sample_is_read_and_written_unchanged(tmp_path):
         ({"rates": [1.0]}, "2 rates"),
         ({"dense": [{"point": [0, 3], "weight": 1}]}, "a level that the space has not"),
         ({"tables": [{"edge": [1], "values": [1, 2]}]}, "shape"),
-        ({"variables": [{"name": "salt"}]}, "damaged"),
+        ({"variables": [{"name": "salt"}]}, "lacks the field 'levels'"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(change, cause, tmp_path):
