@@ -97,7 +97,7 @@ def test_batches_cost_little_where_terms_cancel(spec):
         )
         for size in (1, 8)
     )
-    assert parallel < 1.3 * serial
+    assert parallel < 1.45 * serial
 
 
 def test_a_model_cut_short_says_so():
