@@ -8,13 +8,13 @@ if TYPE_CHECKING:
     from eda.api import maximize as maximize
     from eda.api import minimize as minimize
     from eda.attribution import explain as explain
+    from eda.bridges.feature_selector import FeatureSelector as FeatureSelector
+    from eda.bridges.ioh_algorithm import IOHAlgorithm as IOHAlgorithm
+    from eda.bridges.optuna_sampler import OptunaSampler as OptunaSampler
     from eda.evaluation.backend import EvaluationError as EvaluationError
-    from eda.feature_selector import FeatureSelector as FeatureSelector
     from eda.group_l1.any_loss import group_l1_path as group_l1_path
     from eda.group_l1.any_loss import minimize_group_l1 as minimize_group_l1
     from eda.group_l1.lasso import GroupLasso as GroupLasso
-    from eda.ioh_bridge import IOHAlgorithm as IOHAlgorithm
-    from eda.optuna_sampler import OptunaSampler as OptunaSampler
     from eda.pairwise.estimators import PairwiseCRF as PairwiseCRF
     from eda.pairwise.estimators import PairwiseMRF as PairwiseMRF
     from eda.probing import subset_walsh as subset_walsh
@@ -36,12 +36,12 @@ if TYPE_CHECKING:
 _HOMES = {
     "Context": "eda.search.protocol",
     "EvaluationError": "eda.evaluation.backend",
-    "FeatureSelector": "eda.feature_selector",
+    "FeatureSelector": "eda.bridges.feature_selector",
     "GroupLasso": "eda.group_l1.lasso",
-    "IOHAlgorithm": "eda.ioh_bridge",
+    "IOHAlgorithm": "eda.bridges.ioh_algorithm",
     "Learner": "eda.search.protocol",
     "Optimizer": "eda.run.optimizer",
-    "OptunaSampler": "eda.optuna_sampler",
+    "OptunaSampler": "eda.bridges.optuna_sampler",
     "PairwiseCRF": "eda.pairwise.estimators",
     "PairwiseMRF": "eda.pairwise.estimators",
     "Result": "eda.run.result",

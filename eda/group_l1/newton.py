@@ -40,7 +40,7 @@ def newton_descent(
         rows = np.repeat(active, penalty.sizes)
         if not 0 < rows.sum() <= MAX_COLUMNS:
             break
-        step = Step(columns[rows], target, penalty.packed(active), weights[rows], strength)
+        step = NewtonStep(columns[rows], target, penalty.packed(active), weights[rows], strength)
         trial = weights.copy()
         for length in step.longest / 2.0 ** np.arange(HALVINGS):
             trial[rows] = step.taken(length)
@@ -54,7 +54,7 @@ def newton_descent(
     return weights
 
 
-class Step:
+class NewtonStep:
     """Newton's direction from weights with no zero group, and how far it can be followed."""
 
     def __init__(

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from eda.search.protocol import Learner
 
 
-class Entry(NamedTuple):
+class LearnerClass(NamedTuple):
     """Where a learner's class lives, so that listing the learners imports none of them."""
 
     module: str
@@ -18,24 +18,28 @@ class Entry(NamedTuple):
 
 
 LEARNERS = {
-    "subset-walsh": Entry(
+    "subset-walsh": LearnerClass(
         "subset_walsh", "SubsetWalsh", "growth from partial signals, with shared evaluations"
     ),
-    "subset-walsh-paper": Entry(
+    "subset-walsh-paper": LearnerClass(
         "paper", "PaperLearner", "the same growth done literally, by Algorithm 1 at every step"
     ),
-    "group-l1": Entry(
+    "group-l1": LearnerClass(
         "baselines.group_l1", "GroupL1", "the graph of a group-L1 MRF on the selected population"
     ),
-    "pairwise-probing": Entry(
+    "pairwise-probing": LearnerClass(
         "baselines.probing", "PairwiseProbing", "perturbation tests of all pairs"
     ),
-    "chi-square": Entry(
+    "chi-square": LearnerClass(
         "baselines.chi_square", "ChiSquare", "independence tests on the selected population"
     ),
-    "lasso": Entry("baselines.lasso", "WalshLasso", "the lasso on all Walsh terms up to an order"),
-    "univariate": Entry("baselines.univariate", "Univariate", "no interactions"),
-    "known": Entry("baselines.known", "Known", "the true structure: the ceiling for the others"),
+    "lasso": LearnerClass(
+        "baselines.lasso", "WalshLasso", "the lasso on all Walsh terms up to an order"
+    ),
+    "univariate": LearnerClass("baselines.univariate", "Univariate", "no interactions"),
+    "known": LearnerClass(
+        "baselines.known", "Known", "the true structure: the ceiling for the others"
+    ),
 }
 """A built-in learner is a class with a line here. Its signature gives its options."""
 

@@ -7,11 +7,12 @@ from itertools import islice
 
 import numpy as np
 
+from eda import outliers
 from eda.arrays import Edge, Floats, Indices, Points
 from eda.heartbeat import beat
 from eda.network import scales
-from eda.network.growth import MAX_CONTRASTS, MAX_EDGE_TERMS, Growth
-from eda.network.posterior import Posterior, Terms, Uncertainty
+from eda.network.growth import MAX_CONTRASTS, MAX_EDGE_TERMS, EdgeGrowth
+from eda.network.posterior import Posterior, TermPriors, Uncertainty
 from eda.network.prior import FOR_SEARCH, FOR_TABLES, Prior, tuned
 from eda.network.regression import Regression
 from eda.space.space import Space
@@ -42,9 +43,6 @@ ROWS_BEFORE_GROWTH = 4
 CONFIRMED = 0.99
 """A run reports the edges that are at least this likely to be real."""
 
-OUTLIER_GAP, OUTLIER_SHARE = 4.0, 0.08
-"""Up to this share of the rows are outliers, if they miss by this factor more than any other."""
-
 
 class Network:
     """The state that one fit hands to the next."""
@@ -53,7 +51,7 @@ class Network:
         self.basis = Basis(space)
         self.prior = Prior.usual(space.n, FOR_TABLES if table else FOR_SEARCH)
         rows = TABLE_ROWS if table else RUN_ROWS
-        self.growth = Growth(self.basis)
+        self.growth = EdgeGrowth(self.basis)
         self.dense_rows = max(min(rows, MAX_DENSE_CELLS // int(space.offsets[-1])), 2)
         self.outliers: Indices = np.empty(0, dtype=np.int64)
         """The rows that the last fit left out."""
@@ -203,14 +201,11 @@ class Network:
         fit.solve(scores)
         residuals = fit.left_out_residuals()
         # A wild value makes its neighbours look wild too, but not in a fit to clipped values.
-        clipped = np.clip(scores, *np.quantile(scores, [OUTLIER_SHARE, 1 - OUTLIER_SHARE]))
+        clipped = np.clip(scores, *np.quantile(scores, [outliers.SHARE, 1 - outliers.SHARE]))
         fit.solve(clipped)
         robust = fit.left_out_residuals() + scores - clipped
         residuals = np.where(np.abs(robust) < np.abs(residuals), robust, residuals)
-        worst = np.argsort(-np.abs(residuals))[: int(OUTLIER_SHARE * len(rows)) + 1]
-        misses = np.abs(residuals[worst])
-        gaps = np.flatnonzero(misses[:-1] > OUTLIER_GAP * misses[1:] + 1e-3)
-        wild = worst[: gaps.max(initial=-1) + 1]
+        wild = np.flatnonzero(outliers.outlying(residuals, negligible=1e-3))
         # Without noise, a value that is far too good is what the search is for.
         self.outliers = np.sort(rows[wild if self._noisy else wild[residuals[wild] < 0]])
         if not len(self.outliers) or not np.ptp(values[kept := np.setdiff1d(rows, self.outliers)]):
@@ -254,7 +249,7 @@ class Network:
             [[1.0], self.prior.singles[basis.owners], self.prior.edges * edges]
         )
         self.posterior = Posterior(
-            basis, self.prior, Terms(terms, means, variances), points[rows], scores[rows]
+            basis, self.prior, TermPriors(terms, means, variances), points[rows], scores[rows]
         )
 
 

@@ -56,7 +56,7 @@ class Tests(NamedTuple):
     """For a candidate: its parent's position times the contrasts, plus the one that differs."""
 
 
-class Growth:
+class EdgeGrowth:
     """Admits and drops terms of a regression."""
 
     def __init__(self, basis: Basis) -> None:

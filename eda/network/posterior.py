@@ -13,7 +13,7 @@ from eda.walsh.dense import Dense
 from eda.walsh.model import WalshModel
 
 
-class Terms(NamedTuple):
+class TermPriors(NamedTuple):
     """The terms that have priors of their own."""
 
     terms: Sequence[Term]
@@ -25,7 +25,7 @@ class Posterior:
     """A Gaussian process, which costs N³ for N points although it has a term for every edge."""
 
     def __init__(
-        self, basis: Basis, prior: Prior, terms: Terms, points: Points, scores: Floats
+        self, basis: Basis, prior: Prior, terms: TermPriors, points: Points, scores: Floats
     ) -> None:
         self.basis, self.prior, self._terms = basis, prior, terms
         self._columns_of = Columns(terms.terms)

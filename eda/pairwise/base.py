@@ -17,7 +17,7 @@ from eda.pairwise.data import Classes, encode, node_labels
 from eda.pairwise.field import INFERENCES, Field
 from eda.pairwise.graphs import fixed_edges
 from eda.pairwise.losses import TRAININGS
-from eda.pairwise.network import POTENTIALS, Labels, Network, check_size
+from eda.pairwise.network import POTENTIALS, Labels, PairwiseGraph, check_size
 from eda.pairwise.training import Strengths, Trainer
 
 
@@ -95,7 +95,7 @@ class PairwiseModel(BaseEstimator):  # type: ignore[misc]
         if self.edges is None:
             check_size(math.comb(len(labels), 2), max(map(len, labels)), features.shape[1])
         states = encode(table, labels)
-        network = Network(
+        network = PairwiseGraph(
             labels, self._candidates(states), features.shape[1], self.potentials, self.tied
         )
         if self.inference == "exact" and self.edges is not None:
@@ -135,12 +135,14 @@ class PairwiseModel(BaseEstimator):  # type: ignore[misc]
         varies = (np.ptp(states, axis=1) > 0) | self.tied
         return np.compress(varies[edges].all(axis=1), edges, axis=0)
 
-    def _keep(self, network: Network, weights: Floats) -> None:
+    def _keep(self, network: PairwiseGraph, weights: Floats) -> None:
         tables = network.unpack(weights)
         present = tables.edges.any(axis=(1, 2, 3)) | (self.edges is not None)
         self.edges_ = [(i, j) for i, j in network.edges[present].tolist()]
         self.node_weights_, self.edge_weights_ = tables.nodes, tables.edges[present]
-        kept = Network(network.labels, network.edges[present], network.features, self.potentials)
+        kept = PairwiseGraph(
+            network.labels, network.edges[present], network.features, self.potentials
+        )
         self._fitted = Field(kept, tables._replace(edges=self.edge_weights_))
 
     @property

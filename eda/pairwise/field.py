@@ -9,7 +9,7 @@ from eda.arrays import Floats, Indices
 from eda.pairwise.exact import Elimination, TooWideError
 from eda.pairwise.loopy import Propagation
 from eda.pairwise.losses import Engine
-from eda.pairwise.network import Network, Tables, chunks
+from eda.pairwise.network import PairwiseGraph, Tables, chunks
 
 INFERENCES = ("auto", "exact", "loopy")
 
@@ -21,7 +21,7 @@ AUTO_TABLE = 1 << 16
 class Field:
     """p(y | x). Only the edges that have a non-zero weight belong in its network."""
 
-    network: Network
+    network: PairwiseGraph
     weights: Tables
 
     def engine(self, inference: str) -> Engine:

@@ -9,7 +9,7 @@ from eda.arrays import Floats, Indices
 from eda.group_l1.solver import Loss
 from eda.pairwise.exact import Elimination
 from eda.pairwise.loopy import Propagation
-from eda.pairwise.network import Network, Tables, chunks
+from eda.pairwise.network import PairwiseGraph, Tables, chunks
 
 Engine = Elimination | Propagation
 
@@ -19,7 +19,7 @@ DENSE_SHARE = 0.02
 """Without features, one matrix of all pairs is quicker once this share of them are edges."""
 
 
-def make_loss(network: Network, features: Floats, states: Indices, training: str) -> Loss:
+def make_loss(network: PairwiseGraph, features: Floats, states: Indices, training: str) -> Loss:
     """The negative log-likelihood of the states: "pseudo", "loopy" (Bethe's) or "exact"."""
     seen = network.indicators(states)
     if training == "pseudo":
@@ -42,7 +42,7 @@ def _conditional_loss(fields: Floats, seen: Floats) -> tuple[float, Floats]:
 
 
 def _pseudo_likelihood(
-    network: Network, features: Floats, seen: Floats, weights: Floats
+    network: PairwiseGraph, features: Floats, seen: Floats, weights: Floats
 ) -> tuple[float, Floats]:
     """−Σ log p(y_i | the other nodes, x), with each edge's weights shared by its two ends."""
     tables, (first, second) = network.unpack(weights), network.edges.T
@@ -63,7 +63,7 @@ def _pseudo_likelihood(
 
 
 def _dense_pseudo_likelihood(
-    network: Network, seen: Floats, weights: Floats
+    network: PairwiseGraph, seen: Floats, weights: Floats
 ) -> tuple[float, Floats]:
     """The same loss where there are no features, as two matrix products."""
     tables, (first, second) = network.unpack(weights), network.edges.T
@@ -85,7 +85,7 @@ def _dense_pseudo_likelihood(
 
 
 def _likelihood(
-    network: Network, engine: Engine, features: Floats, seen: Floats, weights: Floats
+    network: PairwiseGraph, engine: Engine, features: Floats, seen: Floats, weights: Floats
 ) -> tuple[float, Floats]:
     """Σ (log Z − score), whose gradient is the expected inputs less the observed ones."""
     tables, (first, second) = network.unpack(weights), network.edges.T
@@ -100,7 +100,7 @@ def _likelihood(
 
 
 def _shared_likelihood(
-    network: Network, engine: Engine, observed: Floats, cases: int, weights: Floats
+    network: PairwiseGraph, engine: Engine, observed: Floats, cases: int, weights: Floats
 ) -> tuple[float, Floats]:
     """The same loss where there are no features, so that one inference serves every case."""
     inputs = network.inputs(np.empty((len(network.sizes), 0, 1)))
@@ -108,7 +108,7 @@ def _shared_likelihood(
     return cases * log_z[0] - float(weights @ observed), cases * network.pack(marginals) - observed
 
 
-def _counts(network: Network, seen: Floats) -> Floats:
+def _counts(network: PairwiseGraph, seen: Floats) -> Floats:
     pairs = np.array([seen[i] @ seen[j].T for i, j in network.edges])
     return network.pack(Tables(seen.sum(axis=2), pairs))
 

@@ -53,7 +53,7 @@ def chunks(cases: int, cells: int) -> Iterator[slice]:
         yield slice(start, start + step)
 
 
-class Network:
+class PairwiseGraph:
     """A graph, the labels of each node, and the coding of the potentials.
 
     The coding is UGMlearn's. A node's last state scores 0. So does an edge's (last, last) cell

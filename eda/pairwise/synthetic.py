@@ -7,7 +7,7 @@ import numpy as np
 
 from eda.arrays import Floats, Indices
 from eda.pairwise.field import Field
-from eda.pairwise.network import Network
+from eda.pairwise.network import PairwiseGraph
 
 SPREAD = 2.0
 """The standard deviation of the weights, and of the half-width of an edge's uniform weights."""
@@ -39,7 +39,7 @@ def generate_crf(
     rng = np.random.default_rng(seed)
     edges = [pair for pair in combinations(range(nodes), 2) if rng.random() < edge_probability]
     pairs = np.array(edges, dtype=np.int64).reshape(-1, 2)
-    network = Network([np.arange(states)] * nodes, pairs, features, potentials)
+    network = PairwiseGraph([np.arange(states)] * nodes, pairs, features, potentials)
     weights = rng.normal(0, SPREAD, network.size)
     if uniform_edges:
         owners = network.groups[network.groups >= 0]

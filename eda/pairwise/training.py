@@ -9,7 +9,7 @@ from eda.arrays import Floats, Indices
 from eda.group_l1.penalty import GroupPenalty
 from eda.group_l1.solver import Loss, Solution, Solver
 from eda.pairwise.losses import make_loss
-from eda.pairwise.network import Network
+from eda.pairwise.network import PairwiseGraph
 
 CANDIDATES = 2.0 ** np.arange(7, -6, -1)
 """The strengths that cross-validation tries, as in Schmidt et al. (2008): 2^7 down to 2^-5."""
@@ -29,7 +29,7 @@ class Strengths(NamedTuple):
 class Trainer:
     """Fits one network. With `norm` None its edges get the squared penalty, and so all stay."""
 
-    network: Network
+    network: PairwiseGraph
     training: str
     norm: float | None
 

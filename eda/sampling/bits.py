@@ -6,7 +6,7 @@ from eda.arrays import Flags, Points
 from eda.sampling.crossover import merge
 from eda.sampling.elimination import eliminate
 from eda.sampling.gibbs import random_spins
-from eda.sampling.network import Network, Spins, build_network, clusters, given, restrict
+from eda.sampling.network import Spins, TermIndex, build_network, clusters, given, restrict
 from eda.sampling.ordering import interaction_graph, plan_elimination
 from eda.sampling.wide import WideSearch
 from eda.walsh.model import WalshModel
@@ -40,7 +40,7 @@ def best_bits(
     return (rows > 0).astype(np.uint8)
 
 
-def solve_narrow(network: Network, rows: Spins, sweeps: int, rng: np.random.Generator) -> Flags:
+def solve_narrow(network: TermIndex, rows: Spins, sweeps: int, rng: np.random.Generator) -> Flags:
     """Solve in every row the components that are no dearer to solve than to anneal.
 
     Return which variables are left.

@@ -7,7 +7,7 @@ import numpy as np
 from eda.arrays import Edge, Flags, Floats, Indices, Points
 from eda.sampling.network import ROUNDING, build_network, given
 from eda.sampling.ordering import interaction_graph, plan_elimination
-from eda.space.walk import Tables
+from eda.space.walk import TableSum
 from eda.walsh.model import WalshModel
 from eda.walsh.terms import FlatTerms
 
@@ -15,7 +15,7 @@ MAX_WIDTH = 12
 """The most variables in a message."""
 
 
-def as_tables(model: WalshModel) -> Tables:
+def as_tables(model: WalshModel) -> TableSum:
     """The explicit part. A Walsh term is a table indexed by how many of its bits are on."""
     bounds, members, coefficients = model.flat
     orders = np.diff(bounds)
@@ -32,7 +32,7 @@ def as_tables(model: WalshModel) -> Tables:
     orders = np.concatenate([orders, list(map(len, model.tables))]).astype(np.int64)
     members = np.concatenate([members, *model.tables])
     slots = np.argsort(members, kind="stable")
-    return Tables(
+    return TableSum(
         origins=origins[:-1],
         cells=np.concatenate(cells),
         bounds=np.append(0, np.cumsum(orders)),
@@ -46,7 +46,7 @@ def as_tables(model: WalshModel) -> Tables:
 class Buckets:
     """Solves exactly as many of the free variables as the tables' size allows, given the rest."""
 
-    def __init__(self, tables: Tables, sizes: Indices, free: Flags) -> None:
+    def __init__(self, tables: TableSum, sizes: Indices, free: Flags) -> None:
         self.tables, self.sizes, self.free = tables, sizes, free
         edges = FlatTerms(tables.bounds, tables.members, np.ones(len(tables.origins)))
         network = build_network(len(free), *given(edges, ~free, np.ones(len(free))))

@@ -7,8 +7,8 @@ from eda.compiled import compiled
 from eda.sampling.elimination import eliminate
 from eda.sampling.network import (
     ROUNDING,
-    Network,
     Spins,
+    TermIndex,
     Unsigned,
     build_network,
     clusters,
@@ -17,7 +17,7 @@ from eda.sampling.network import (
 from eda.sampling.ordering import interaction_graph, plan_elimination
 
 
-def merge(network: Network, holder: Spins, challenger: Spins) -> Spins:
+def merge(network: TermIndex, holder: Spins, challenger: Spins) -> Spins:
     """A point at least as good as both, which keeps the holder's values wherever they tie.
 
     The variables on which the two differ fall into pieces that share no term, so each piece can
@@ -30,7 +30,7 @@ def merge(network: Network, holder: Spins, challenger: Spins) -> Spins:
 
 
 def recombine(
-    network: Network, holder: Spins, others: Spins, max_width: int, rng: np.random.Generator
+    network: TermIndex, holder: Spins, others: Spins, max_width: int, rng: np.random.Generator
 ) -> Spins:
     """Improve the holder by flipping clusters: linked variables that the others flip together.
 
@@ -49,7 +49,7 @@ def recombine(
 
 
 @compiled
-def _contract(network: Network, labels: Indices) -> tuple[Unsigned, Unsigned]:
+def _contract(network: TermIndex, labels: Indices) -> tuple[Unsigned, Unsigned]:
     """Each term's edge among clusters: those that hold an odd number of its variables."""
     bounds = np.zeros(len(network.bounds), dtype=np.uint32)
     members = np.empty(len(network.members), dtype=np.uint32)
@@ -69,7 +69,7 @@ def _contract(network: Network, labels: Indices) -> tuple[Unsigned, Unsigned]:
 
 
 @compiled
-def _sure_gains(network: Network, values: Floats, differs: Flags, pieces: Indices) -> Floats:
+def _sure_gains(network: TermIndex, values: Floats, differs: Flags, pieces: Indices) -> Floats:
     """What flipping each piece gains, less what rounding could account for."""
     bounds, members = network.bounds, network.members
     gains = np.zeros(len(pieces))

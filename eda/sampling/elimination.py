@@ -4,14 +4,14 @@ import numpy as np
 
 from eda.arrays import Bits, Floats, Indices
 from eda.compiled import compiled
-from eda.sampling.network import ROUNDING, Network, Spins
+from eda.sampling.network import ROUNDING, Spins, TermIndex
 from eda.sampling.ordering import Plan
 
 ONE, ZERO, TIE = 0, 1, 2
 """A variable's best value, given its scope. As in the paper's row order, a set bit means 0."""
 
 
-def eliminate(network: Network, plan: Plan, rows: Spins) -> None:
+def eliminate(network: TermIndex, plan: Plan, rows: Spins) -> None:
     """Set the plan's variables to an optimum in every row, keeping a row's value in a tie.
 
     The rows must agree on the held variables that share a term with the plan's.
@@ -46,7 +46,7 @@ def _lay_out_tables(plan: Plan, ranks: Indices) -> Indices:
 
 @compiled
 def _pass_messages(
-    network: Network, plan: Plan, ranks: Indices, places: Indices, spins: Spins
+    network: TermIndex, plan: Plan, ranks: Indices, places: Indices, spins: Spins
 ) -> Bits:
     """Maximise over each variable in turn, and return its best value for each setting of its scope.
 
@@ -83,7 +83,7 @@ def _pass_messages(
 
 @compiled
 def _tabulate_terms(
-    network: Network, variable: int, ranks: Indices, bits: Indices, spins: Spins, table: Floats
+    network: TermIndex, variable: int, ranks: Indices, bits: Indices, spins: Spins, table: Floats
 ) -> float:
     """Tabulate the terms in which this variable is the first to go, and return their magnitude.
 

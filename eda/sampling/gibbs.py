@@ -4,7 +4,7 @@ import numpy as np
 
 from eda.arrays import Flags, Floats, Indices
 from eda.compiled import compiled
-from eda.sampling.network import ROUNDING, Network, Spins, term_values
+from eda.sampling.network import ROUNDING, Spins, TermIndex, term_values
 
 HOT, COLD = 0.35, 0.18
 """The first and last temperatures, as shares of what a flip costs at a local optimum."""
@@ -39,7 +39,7 @@ def random_spins(shape: int | tuple[int, int], rng: np.random.Generator) -> Spin
 class Gibbs:
     """Cools points of one network, in which every variable has a term."""
 
-    def __init__(self, network: Network, rng: np.random.Generator) -> None:
+    def __init__(self, network: TermIndex, rng: np.random.Generator) -> None:
         self.network = network
         self.rng = rng
         # A flip is taken with probability 1 / (1 + exp(-gain / T)), so when gain > T · logistic.
@@ -89,7 +89,7 @@ class Gibbs:
 
 @compiled
 def _sweep(
-    network: Network,
+    network: TermIndex,
     spins: Spins,
     temperatures: Floats,
     noise: Floats,

@@ -19,7 +19,7 @@ ROUNDING = 4 * float(np.finfo(np.float64).eps)
 """A gain below this share of the terms behind it is a tie."""
 
 
-class Network(NamedTuple):
+class TermIndex(NamedTuple):
     """The terms, and for each variable v the slots offsets[v] : offsets[v + 1] of its own."""
 
     bounds: Unsigned
@@ -43,7 +43,7 @@ class Network(NamedTuple):
 
 def build_network(
     n: int, bounds: Indices | Unsigned, members: Indices | Unsigned, coefficients: Floats
-) -> Network:
+) -> TermIndex:
     """Index the terms by variable, leaving out those that are zero.
 
     The coefficients are scaled by a power of two, which is exact, so that no sum overflows.
@@ -53,7 +53,7 @@ def build_network(
     kept = coefficients != 0
     members = members[np.repeat(kept, orders)].astype(np.uint32)
     coefficients = coefficients[kept]
-    network = Network(
+    network = TermIndex(
         bounds=_running_total(orders[kept]),
         members=members,
         coefficients=coefficients,
@@ -77,7 +77,7 @@ def given(terms: FlatTerms, fixed: Flags, spins: Spins) -> FlatTerms:
     return FlatTerms(bounds, members[~fixed[members]], coefficients * signs * (np.diff(bounds) > 0))
 
 
-def restrict(network: Network, chosen: Flags) -> Network:
+def restrict(network: TermIndex, chosen: Flags) -> TermIndex:
     """The network on the chosen variables, renumbered. They must be whole components."""
     if chosen.all():
         return network
@@ -95,7 +95,7 @@ def _running_total(sizes: Indices | Unsigned) -> Unsigned:
 
 
 @compiled
-def _fill_slots(network: Network) -> None:
+def _fill_slots(network: TermIndex) -> None:
     bounds, members, coefficients, offsets, pair_ends, incident, partners, couplings = network
     other_starts = np.empty(len(pair_ends), dtype=np.uint32)
     for variable in range(len(pair_ends)):
@@ -117,7 +117,7 @@ def _fill_slots(network: Network) -> None:
 
 
 @compiled
-def term_values(network: Network, spins: Spins) -> Floats:
+def term_values(network: TermIndex, spins: Spins) -> Floats:
     """What each term adds to the model's value at this point."""
     bounds, members = network.bounds, network.members
     values = np.empty(len(network.coefficients))
@@ -130,7 +130,7 @@ def term_values(network: Network, spins: Spins) -> Floats:
 
 
 @compiled
-def clusters(network: Network, colours: Indices) -> Indices:
+def clusters(network: TermIndex, colours: Indices) -> Indices:
     """Label each variable by the lowest that terms link it to, through its own colour alone.
 
     Colours are small numbers, and variables of colour 0 are left unlinked.

@@ -6,7 +6,7 @@ import numpy as np
 
 from eda.arrays import Flags, Floats, Indices
 from eda.compiled import compiled
-from eda.sampling.network import Network
+from eda.sampling.network import TermIndex
 
 
 class Graph(NamedTuple):
@@ -41,7 +41,7 @@ def plan_elimination(
 
 
 @compiled
-def interaction_graph(network: Network) -> Graph:
+def interaction_graph(network: TermIndex) -> Graph:
     """The graph of the Markov network."""
     bounds, members, offsets = network.bounds, network.members, network.offsets
     n = len(offsets) - 1

@@ -7,7 +7,7 @@ import numpy as np
 from eda.sampling.crossover import merge, recombine
 from eda.sampling.elimination import eliminate
 from eda.sampling.gibbs import Gibbs, random_spins
-from eda.sampling.network import Network, Spins
+from eda.sampling.network import Spins, TermIndex
 from eda.sampling.ordering import interaction_graph, plan_elimination
 
 RUNS_PER_ROUND = 6
@@ -33,7 +33,7 @@ class WideSearch:
     beats one long run. On a dense one there are no regions, and only slow cooling helps.
     """
 
-    def __init__(self, network: Network, rng: np.random.Generator) -> None:
+    def __init__(self, network: TermIndex, rng: np.random.Generator) -> None:
         self.network = network
         self.rng = rng
         self.gibbs = Gibbs(network, rng)

@@ -17,7 +17,7 @@ PATIENCE = 2
 """After this many times n steps without a gain, half of the steps go to kicks and their climbs."""
 
 
-class LocalSearch:
+class IteratedSearch:
     """A walk that accepts ties and gains. When it is stuck it kicks the point, and climbs."""
 
     def __init__(self, context: Context) -> None:

@@ -13,7 +13,7 @@ from eda.search.failures import log_chance_of_value
 from eda.search.fitter import Fitter
 from eda.search.fresh import Taken, balanced_points, skewed_points, stacked
 from eda.search.guided import Guided
-from eda.search.local import LocalSearch, Move
+from eda.search.local import IteratedSearch, Move
 from eda.search.moves import Guide, Position
 from eda.search.protocol import Batch, Context
 
@@ -60,7 +60,7 @@ class Proposer:
 
     def __init__(self, context: Context, fitter: Fitter) -> None:
         self._context, self._fitter = context, fitter
-        self._local, self._guided = LocalSearch(context), Guided(context)
+        self._local, self._guided = IteratedSearch(context), Guided(context)
         self._gains, self._tries = np.zeros(NETWORK + 1), np.zeros(NETWORK + 1)
         self._sent: dict[bytes, tuple[int, Position | None]] = {}
         self._read, self._best, self._network_share = 0, -np.inf, 1.0

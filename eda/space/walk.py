@@ -31,7 +31,7 @@ MULTIPLIER, GRID = np.uint64(6364136223846793005), 2**30
 """Knuth's linear congruential generator, far cheaper here than NumPy's, and its finest draw."""
 
 
-class Tables(NamedTuple):
+class TableSum(NamedTuple):
     """A sum of tables. Table t adds cells[origins[t] + Σ stride · x_i over its variables]."""
 
     origins: Indices
@@ -45,16 +45,16 @@ class Tables(NamedTuple):
     """Variable i has its tables and its strides in the slots from slot_starts[i] on."""
 
 
-def no_tables(n: int) -> Tables:
+def no_tables(n: int) -> TableSum:
     """The sum that is 0 everywhere."""
     none, starts = np.zeros(0, dtype=np.int64), np.zeros(n + 1, dtype=np.int64)
-    return Tables(none, np.zeros(0), starts[:1], none, starts, none, none)
+    return TableSum(none, np.zeros(0), starts[:1], none, starts, none, none)
 
 
 @compiled
 def walk(
     rows: Rows,
-    tables: Tables,
+    tables: TableSum,
     points: Wide,
     fixed: Flags,
     temperatures: Floats,

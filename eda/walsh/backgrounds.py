@@ -18,7 +18,7 @@ from eda import limits
 from eda.arrays import Edge, Floats
 from eda.space.space import Space
 from eda.walsh.lookup import ByVariables
-from eda.walsh.posterior import SIGNIFICANT_Z, Posterior
+from eda.walsh.posterior import SIGNIFICANT_Z, ModelUncertainty
 from eda.walsh.subset import DOUBLE_ROUNDING, Probe, Status, status_of
 from eda.walsh.tables import strength
 from eda.walsh.terms import checked_number, checked_variables
@@ -147,7 +147,7 @@ def _dense_squares(model: "WalshModel", variables: Edge, unit: float) -> Floats:
     return np.array(sums(np.outer(weights, weights) * dense.covariances(variables), len(variables)))
 
 
-def _errors(posterior: Posterior, space: Space, variables: Edge) -> tuple[Floats, Floats]:
+def _errors(posterior: ModelUncertainty, space: Space, variables: Edge) -> tuple[Floats, Floats]:
     """The posterior deviation of each edge's mean, and of its coefficient on one background."""
     most = int(MOST_POINTS ** (1 / len(variables)))  # of many levels, an even spread stands for all
     sizes = space.sizes[list(variables)]

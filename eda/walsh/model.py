@@ -17,7 +17,7 @@ from eda.arrays import Edge, Floats, Points
 from eda.space.space import Space
 from eda.walsh.backgrounds import Backgrounds
 from eda.walsh.dense import Dense
-from eda.walsh.posterior import Posterior
+from eda.walsh.posterior import ModelUncertainty
 from eda.walsh.stored import model_arguments, model_text
 from eda.walsh.subset import Probe
 from eda.walsh.tables import centred, strength, term_table
@@ -57,7 +57,7 @@ class WalshModel:
         if dense is not None and not np.array_equal(dense.space.sizes, self.space.sizes):
             raise ValueError("the dense part is on another space than the model")
         self.dense = dense
-        self.posterior: Posterior | None = None
+        self.posterior: ModelUncertainty | None = None
 
     @property
     def names(self) -> tuple[str, ...] | None:

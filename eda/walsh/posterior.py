@@ -8,7 +8,7 @@ SIGNIFICANT_Z = 2.0
 """A quantity is told from zero when it is this many standard deviations away: a 95% level."""
 
 
-class Posterior(Protocol):
+class ModelUncertainty(Protocol):
     """The uncertainty about the function, in its own units. It is the same for f and for -f."""
 
     def covariance(self, points: Points) -> Floats:

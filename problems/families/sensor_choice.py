@@ -19,7 +19,7 @@ NOISE_VARIANCE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class Covariance:
     """The covariance of the field between each two places."""
 
     covariance: Floats
@@ -38,7 +38,7 @@ def sensor_choice(rng: np.random.Generator, /, *, n: int = 60, k: int = 6) -> Pr
     check_range("k", k, 1, n)
     places = rng.random((n, 2))
     distances = np.linalg.norm(places[:, np.newaxis] - places, axis=2)
-    field = Field(np.exp(-((distances / LENGTH_SCALE) ** 2) / 2))
+    field = Covariance(np.exp(-((distances / LENGTH_SCALE) ** 2) / 2))
     return Problem(
         "sensor-choice", n, field, quantity="explained variance", constraints=(exactly(k),)
     )

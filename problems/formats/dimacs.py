@@ -9,7 +9,7 @@ from eda.arrays import Indices
 from eda.limits import MAX_VARIABLES
 from eda.tables.files import quoted
 from problems.clauses import Clause, Falsified, satisfiability
-from problems.formats.source import Line, Source
+from problems.formats.source import Source, SourceLine
 from problems.problem import Problem
 
 HARD = math.inf
@@ -59,7 +59,7 @@ def read_wcnf(source: Source, /) -> Problem:
 
 
 def _clauses(
-    lines: Iterable[Line], n: int, promised: int | None, *, weighted: bool
+    lines: Iterable[SourceLine], n: int, promised: int | None, *, weighted: bool
 ) -> Iterator[tuple[float, Clause]]:
     """Each clause after its weight. It is the 0 that ends a clause, not the end of a line.
 
@@ -90,7 +90,7 @@ def _clauses(
         yield weight, literals
 
 
-def _weight(line: Line, word: str) -> float:
+def _weight(line: SourceLine, word: str) -> float:
     if word == "h":
         return HARD
     weight = line.real(word, "a weight")

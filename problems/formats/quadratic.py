@@ -9,7 +9,7 @@ import numpy as np
 from eda.arrays import Floats, Indices
 from eda.walsh.model import WalshModel
 from problems.factors import Factor, model_of
-from problems.formats.source import MAX_COUNT, Line, Source
+from problems.formats.source import MAX_COUNT, Source, SourceLine
 from problems.problem import Problem
 
 Entries = dict[tuple[int, int], float]
@@ -108,12 +108,12 @@ def _only_matrix(source: Source, *, graph: bool) -> tuple[int, Entries]:
     return n, entries
 
 
-def _check_end(lines: Iterator[Line], promised: int, counted: str) -> None:
+def _check_end(lines: Iterator[SourceLine], promised: int, counted: str) -> None:
     for line in lines:
         raise line.surplus(promised, counted)
 
 
-def _matrix(header: Line, lines: Iterator[Line], *, graph: bool) -> tuple[int, Entries]:
+def _matrix(header: SourceLine, lines: Iterator[SourceLine], *, graph: bool) -> tuple[int, Entries]:
     """One triangle of a symmetric matrix, counted from 1. A graph has no diagonal."""
     if len(header.words) != 2:
         raise header.unexpected("'VARIABLES ENTRIES'")
@@ -131,7 +131,7 @@ def _matrix(header: Line, lines: Iterator[Line], *, graph: bool) -> tuple[int, E
     return n, entries
 
 
-def _with_unit_weights(lines: Iterable[Line]) -> Iterator[Line]:
+def _with_unit_weights(lines: Iterable[SourceLine]) -> Iterator[SourceLine]:
     """Give weight 1 to the edges of a graph whose first edge has none."""
     unweighted = None
     for line in lines:
@@ -142,7 +142,7 @@ def _with_unit_weights(lines: Iterable[Line]) -> Iterator[Line]:
         yield line._replace(words=[*line.words, "1"]) if unweighted else line
 
 
-def _entry(line: Line, n: int, *, first_index: int) -> tuple[tuple[int, int], float]:
+def _entry(line: SourceLine, n: int, *, first_index: int) -> tuple[tuple[int, int], float]:
     if len(line.words) != 3:
         raise line.unexpected("'I J VALUE'")
     i, j = sorted(

@@ -15,7 +15,7 @@ COMMENT = re.compile(r"^\s*c.*|(?:\sc\b|#|//|%).*")
 """A line that starts with c, or the rest of one from the word c or from a comment sign."""
 
 
-class Line(files.Line):
+class SourceLine(files.Line):
     """The words of one line."""
 
     def unexpected(self, wanted: str) -> FormatError:
@@ -62,13 +62,13 @@ class Line(files.Line):
 class Source(files.TextFile):
     """A problem's file."""
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[SourceLine]:
         """The lines that say something, as words in lower case. There is at least one."""
         empty = True
         # Only comments hold letters that can be misread.
         for number, text in enumerate(self.text_lines(errors="replace"), 1):
             if words := COMMENT.sub("", text.lower()).split():
                 empty = False
-                yield Line(self.path, number, words)
+                yield SourceLine(self.path, number, words)
         if empty:
             raise self.error("is empty, apart from any comments")

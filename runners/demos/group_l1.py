@@ -20,7 +20,7 @@ STEPS, OVERSHOOT = 1000, 1.05
 PALETTE = colormaps["tab10"]
 
 
-class Regression(NamedTuple):
+class GroupedData(NamedTuple):
     """A design, its targets, and each column's group, counted from 1."""
 
     X: Floats
@@ -28,15 +28,15 @@ class Regression(NamedTuple):
     groups: Indices
 
 
-def generate(*, cases: int, variables: int, group_size: int, seed: int) -> Regression:
+def generate(*, cases: int, variables: int, group_size: int, seed: int) -> GroupedData:
     """Standard normal data, in which a group's number multiplies its weights."""
     rng = np.random.default_rng(seed)
     groups = 1 + np.arange(variables, dtype=np.int64) // group_size
     X = rng.standard_normal((cases, variables))
-    return Regression(X, X @ rng.normal(0, groups) + rng.standard_normal(cases), groups)
+    return GroupedData(X, X @ rng.normal(0, groups) + rng.standard_normal(cases), groups)
 
 
-def paths(data: Regression) -> dict[str, Path]:
+def paths(data: GroupedData) -> dict[str, Path]:
     """The path under each norm."""
     found = {}
     for title, norm in NORMS.items():

@@ -12,7 +12,7 @@ from eda.evaluation.executor import OnExecutor
 from eda.evaluation.pool import Pool
 from eda.evaluation.shipping import Parcel
 from runners.experiments.plan import Task
-from runners.experiments.records import Run
+from runners.experiments.records import RunRecord
 from runners.experiments.running import blank_run, failed, perform
 
 POOL_ATTEMPTS = 2
@@ -25,7 +25,7 @@ ADVICE = "put your code in a file and give it as file.py:name"
 Job = tuple[bytes, int]
 """A pickled task, which all its seeds share, and the seed."""
 
-Runs = Generator[Run, None, None]
+Runs = Generator[RunRecord, None, None]
 
 
 def execute(tasks: Sequence[Task], *, workers: int, scheduler: str | None) -> Runs:
@@ -40,7 +40,7 @@ def execute(tasks: Sequence[Task], *, workers: int, scheduler: str | None) -> Ru
         yield from map(perform, tasks)
 
 
-def _through(backend: Backend[Job, Run], tasks: Sequence[Task], *, attempts: int) -> Runs:
+def _through(backend: Backend[Job, RunRecord], tasks: Sequence[Task], *, attempts: int) -> Runs:
     for _ in range(attempts):
         lost = []
         for index, outcome in backend.run(_jobs(tasks)):
@@ -72,7 +72,7 @@ def _pickled(task: Task) -> bytes:
         ) from error
 
 
-def _work(job: Job) -> Run | Exception:
+def _work(job: Job) -> RunRecord | Exception:
     pickled, seed = job
     try:
         task = cloudpickle.loads(pickled)

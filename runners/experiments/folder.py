@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from eda.learners import LEARNERS
 from runners.experiments.fingerprint import of_file
-from runners.experiments.records import Run, read_run
+from runners.experiments.records import RunRecord, read_run
 from runners.experiments.references import REFERENCES
 
 if TYPE_CHECKING:
@@ -29,14 +29,14 @@ def claimed(folder: Path) -> Iterator[None]:
         yield
 
 
-def store(folder: Path, run: Run) -> None:
+def store(folder: Path, run: RunRecord) -> None:
     """Write a run's file, so that it is there whole or not at all."""
     partial = folder / ".run.partial"
     partial.write_text(run.to_json(), encoding="utf-8")
     partial.replace(folder / "runs" / run.name)
 
 
-def stored_runs(folder: Path) -> list[Run]:
+def stored_runs(folder: Path) -> list[RunRecord]:
     """All its runs, in the order of a table. Files gathered from elsewhere must agree."""
     runs = _read(folder)
     if conflicts := _conflicts(runs, runs.values()):
@@ -64,11 +64,13 @@ def missing(folder: Path, tasks: Sequence["Task"], *, redo: bool) -> list["Task"
     return [task for task in tasks if task.key not in done]
 
 
-def _read(folder: Path) -> dict[Path, Run]:
+def _read(folder: Path) -> dict[Path, RunRecord]:
     return {path: read_run(path) for path in sorted((folder / "runs").glob("[!.]*.json"))}
 
 
-def _conflicts(runs: dict[Path, Run], standard: Iterable["Task | Run"]) -> dict[Path, str]:
+def _conflicts(
+    runs: dict[Path, RunRecord], standard: Iterable["Task | RunRecord"]
+) -> dict[Path, str]:
     """The runs that disagree with the standard on a shared setting, and on which."""
     agreed = {what: value for each in standard for what, value in _claims(each).items()}
     conflicts = {}
@@ -80,7 +82,7 @@ def _conflicts(runs: dict[Path, Run], standard: Iterable["Task | Run"]) -> dict[
     return conflicts
 
 
-def _claims(each: "Task | Run") -> dict[str, int | str]:
+def _claims(each: "Task | RunRecord") -> dict[str, int | str]:
     (problem, learner, _), settings = each.key, each.settings
     return {
         f"version of the problem {problem}": settings.problem,
@@ -93,7 +95,7 @@ def _claims(each: "Task | Run") -> dict[str, int | str]:
     }
 
 
-def _table_order(run: Run) -> tuple[object, ...]:
+def _table_order(run: RunRecord) -> tuple[object, ...]:
     return _natural(run.family), run.n or 0, run.problem, learner_order(run.learner), run.seed
 
 

@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from eda.extras import require
-from runners.experiments.records import Run, slug
+from runners.experiments.records import RunRecord, slug
 from runners.experiments.summary import by_learner
 
 FIRST_PROBLEM_ID = 1001
 """Past the numbers of ioh's own suites, so that their data can be loaded beside ours."""
 
 
-def export(folder: Path, runs: Sequence[Run]) -> Path:
+def export(folder: Path, runs: Sequence[RunRecord]) -> Path:
     """Write the folder iohanalyzer/ afresh, and return the path of a zip archive of it."""
     ioh = require("ioh", "ioh")
     root = folder / "iohanalyzer"
@@ -55,13 +55,13 @@ def export(folder: Path, runs: Sequence[Run]) -> Path:
     return root.with_suffix(".zip")
 
 
-def _negated(run: Run) -> Run:
+def _negated(run: RunRecord) -> RunRecord:
     """A minimising run as one that maximises, under a name that says so."""
     history = [(evaluations, -value) for evaluations, value in run.history]
     return replace(run, family=f"{run.family}-negated", minimize=False, history=history)
 
 
-def _playback(ioh: Any, run: Run) -> Any:
+def _playback(ioh: Any, run: RunRecord) -> Any:
     """An ioh problem whose k-th answer, at any point, is the run's best value after k."""
     counts, values = zip(*run.history, strict=True)
     calls = count(1)

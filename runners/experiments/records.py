@@ -46,7 +46,7 @@ class Scores(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class RunRecord:
     """One learner on one instance. Values are in the problem's own sign, and None is unknown."""
 
     problem: str
@@ -129,7 +129,7 @@ def slug(*labels: str) -> str:
     return "-".join([*filter(None, words), digest])
 
 
-def read_run(path: Path) -> Run:
+def read_run(path: Path) -> RunRecord:
     """Read a run's file."""
     try:
         stored = json.loads(path.read_bytes())
@@ -146,17 +146,17 @@ def read_run(path: Path) -> Run:
         ) from None
 
 
-def _from_fields(stored: dict[str, Any]) -> Run:
+def _from_fields(stored: dict[str, Any]) -> RunRecord:
     stored["settings"] = Settings(**stored["settings"])
     stored["scores"] = Scores(**stored["scores"])
     stored["history"] = [(count, value) for count, value in stored["history"]]
     stored["checkpoints"] = [(count, Scores(*scores)) for count, scores in stored["checkpoints"]]
     for key in ("hyperedges", "true_hyperedges"):
         stored[key] = stored[key] and [tuple(edge) for edge in stored[key]]
-    for key, kind in get_type_hints(Run).items():
+    for key, kind in get_type_hints(RunRecord).items():
         if key in stored and not isinstance(stored[key], _outer_types(kind)):
             raise TypeError(f"{key} cannot be {reprlib.repr(stored[key])}")
-    return Run(**stored)
+    return RunRecord(**stored)
 
 
 def _outer_types(annotation: Any) -> tuple[type, ...]:

@@ -27,7 +27,7 @@ from problems.user_code import users_part
 from runners.experiments import scoring
 from runners.experiments.measuring import measuring
 from runners.experiments.plan import Task
-from runners.experiments.records import Run, Scores
+from runners.experiments.records import RunRecord, Scores
 from runners.experiments.references import REFERENCES, run_reference
 from runners.experiments.references.counting import Trace
 
@@ -47,7 +47,7 @@ ROUNDING = 1e-12
 """A value this near the optimum, relatively, is the same sum taken in another order."""
 
 
-def perform(task: Task) -> Run:
+def perform(task: Task) -> RunRecord:
     """Make a run. One that fails comes back too, with its error and what it had found."""
     run = blank_run(task)
     try:
@@ -67,9 +67,9 @@ def perform(task: Task) -> Run:
         return failed(run, error)
 
 
-def blank_run(task: Task) -> Run:
+def blank_run(task: Task) -> RunRecord:
     """All that is known of a run before it starts."""
-    return Run(
+    return RunRecord(
         problem=task.problem.label,
         family=task.problem.family,
         learner=task.learner.label,
@@ -79,7 +79,7 @@ def blank_run(task: Task) -> Run:
     )
 
 
-def failed(run: Run, error: BaseException) -> Run:
+def failed(run: RunRecord, error: BaseException) -> RunRecord:
     """The run, marked with the error that ended it, and its line if that is in a user's file."""
     frames = traceback.extract_tb(users_part(error.__traceback__))
     own = [frame for frame in frames if frame.filename == frames[0].filename]
@@ -87,7 +87,7 @@ def failed(run: Run, error: BaseException) -> Run:
     return replace(run, stop_reason="error", error=f"{type(error).__name__}: {error}{place}")
 
 
-def _with_problem(run: Run, problem: Problem) -> Run:
+def _with_problem(run: RunRecord, problem: Problem) -> RunRecord:
     space = problem.variables
     return replace(
         run,
@@ -101,7 +101,7 @@ def _with_problem(run: Run, problem: Problem) -> Run:
     )
 
 
-def _options(problem: Problem, run: Run) -> dict[str, Any]:
+def _options(problem: Problem, run: RunRecord) -> dict[str, Any]:
     """What learners and references are given alike."""
     return {
         "baseline": problem.baseline,
@@ -115,14 +115,14 @@ def _options(problem: Problem, run: Run) -> dict[str, Any]:
     }
 
 
-def _of_reference(name: str, problem: Problem, run: Run) -> tuple[Run, Trace]:
+def _of_reference(name: str, problem: Problem, run: RunRecord) -> tuple[RunRecord, Trace]:
     start = time.perf_counter()
     options = _options(problem, run) | {"minimize": problem.minimize}
     trace = run_reference(name, problem.function, problem.variables, **options)
     return replace(_with_search(run, problem, trace), seconds=time.perf_counter() - start), trace
 
 
-def _of_learner(task: Task, problem: Problem, run: Run) -> tuple[Run, Result]:
+def _of_learner(task: Task, problem: Problem, run: RunRecord) -> tuple[RunRecord, Result]:
     truth = problem.true_model() if problem.true_model else None
     learner, watcher = task.learner.build(problem), _Watcher(truth)
     start = time.perf_counter()
@@ -148,7 +148,7 @@ def _of_learner(task: Task, problem: Problem, run: Run) -> tuple[Run, Result]:
     return run, result
 
 
-def _with_scoring(run: Run, problem: Problem, search: Result | Trace) -> Run:
+def _with_scoring(run: RunRecord, problem: Problem, search: Result | Trace) -> RunRecord:
     """Spend further evaluations on a learner's model, and on the point that a noisy run chose."""
     options = LoopOptions(problem.variables, **_options(problem, run))
     space, settings = options.space, run.settings
@@ -192,7 +192,7 @@ class _Watcher:
         return self.checkpoints[result.evaluations]
 
 
-def _with_search(run: Run, problem: Problem, search: Result | Trace) -> Run:
+def _with_search(run: RunRecord, problem: Problem, search: Result | Trace) -> RunRecord:
     """Add what can be read from the values alone, in the same way for learners and references."""
     sign = -1.0 if problem.minimize else 1.0
     history: list[tuple[int, float]] = [*improvements(search.values, minimize=problem.minimize)]

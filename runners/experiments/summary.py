@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from eda.arrays import Floats
-from runners.experiments.records import Run, Scores
+from runners.experiments.records import RunRecord, Scores
 
 RESAMPLES = 2000
 """The size of the bootstrap."""
@@ -52,20 +52,22 @@ class Summary:
     """A two-sided sign test against the leader, paired by seed."""
 
 
-def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
+def grouped(
+    runs: Iterable[RunRecord], key: Callable[[RunRecord], Key]
+) -> dict[Key, list[RunRecord]]:
     """The runs with each value of a key, in their order."""
-    groups: dict[Key, list[Run]] = {}
+    groups: dict[Key, list[RunRecord]] = {}
     for run in runs:
         groups.setdefault(key(run), []).append(run)
     return groups
 
 
-def by_learner(runs: Iterable[Run]) -> dict[str, list[Run]]:
+def by_learner(runs: Iterable[RunRecord]) -> dict[str, list[RunRecord]]:
     """Each learner's runs."""
     return grouped(runs, lambda run: run.learner)
 
 
-def summarise(runs: Iterable[Run]) -> list[Summary]:
+def summarise(runs: Iterable[RunRecord]) -> list[Summary]:
     """A summary of each learner on each problem."""
     summaries = []
     for rivals in grouped(runs, lambda run: run.problem).values():
@@ -76,7 +78,9 @@ def summarise(runs: Iterable[Run]) -> list[Summary]:
     return summaries
 
 
-def _summary(runs: Sequence[Run], leader: Sequence[Run], *, optimum_known: bool) -> Summary:
+def _summary(
+    runs: Sequence[RunRecord], leader: Sequence[RunRecord], *, optimum_known: bool
+) -> Summary:
     attempts = [run for run in runs if optimum_known and run.has_goal]
     successes = sum(run.evaluations_to_optimum is not None for run in attempts)
     contested = any(run.best_fitness is not None for run in leader)
@@ -104,7 +108,7 @@ def _wilson(successes: int, attempts: int) -> Interval:
     return float(low), float(high)
 
 
-def _costs(runs: Sequence[Run]) -> tuple[Floats, Floats]:
+def _costs(runs: Sequence[RunRecord]) -> tuple[Floats, Floats]:
     """What each run spent, and whether it succeeded. With no count, it is charged the budget."""
     spent = [r.evaluations_to_optimum or r.evaluations or r.settings.budget for r in runs]
     hits = [run.evaluations_to_optimum is not None for run in runs]
@@ -116,7 +120,7 @@ def _ert(spent: Floats, hits: Floats, axis: int = -1) -> Floats:
         return np.asarray(spent.sum(axis) / hits.sum(axis))
 
 
-def _ert_interval(runs: Sequence[Run]) -> Interval:
+def _ert_interval(runs: Sequence[RunRecord]) -> Interval:
     """Bootstraps the reciprocal, which stays finite in a resample without a success."""
     rates = stats.bootstrap(
         _costs(runs),
@@ -130,24 +134,24 @@ def _ert_interval(runs: Sequence[Run]) -> Interval:
     return 1 / float(rates.high), 1 / float(rates.low) if rates.low else math.inf
 
 
-def _cost(run: Run) -> float:
+def _cost(run: RunRecord) -> float:
     """The best value, in the sign in which less is better."""
     if run.best_fitness is None:
         return math.inf
     return run.best_fitness if run.minimize else -run.best_fitness
 
 
-def _rank(runs: Sequence[Run]) -> tuple[bool, float, float]:
+def _rank(runs: Sequence[RunRecord]) -> tuple[bool, float, float]:
     """`known` is told the answer, so it is a ceiling and no rival."""
     is_told = runs[0].settings.learner.partition(":")[0] == "known"
     attempts = [run for run in runs if run.has_goal] or runs
     return is_told, float(_ert(*_costs(attempts))), float(np.median([_cost(run) for run in runs]))
 
 
-def _sign_test(runs: Sequence[Run], others: Sequence[Run]) -> float | None:
+def _sign_test(runs: Sequence[RunRecord], others: Sequence[RunRecord]) -> float | None:
     """The better run saw the optimum sooner or, if neither did, ended with the better value."""
 
-    def outcome(run: Run) -> tuple[float, float]:
+    def outcome(run: RunRecord) -> tuple[float, float]:
         hit = run.evaluations_to_optimum
         return (math.inf, _cost(run)) if hit is None else (hit, 0.0)
 

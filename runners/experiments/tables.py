@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from runners.experiments.records import Run, Scores
+from runners.experiments.records import RunRecord, Scores
 from runners.experiments.summary import Interval, Summary
 
 CSV_COLUMNS = (
@@ -23,7 +23,7 @@ UNKNOWN = "–"
 """What a summary shows for None."""
 
 
-def write_csv(path: Path, runs: Iterable[Run]) -> None:
+def write_csv(path: Path, runs: Iterable[RunRecord]) -> None:
     """One row for each run. What is unknown is empty."""
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
@@ -103,7 +103,7 @@ LEGEND = (
 )
 
 
-def failures(runs: Iterable[Run]) -> list[str]:
+def failures(runs: Iterable[RunRecord]) -> list[str]:
     """A line for each learner that failed on a problem, with its commonest error."""
     errors: dict[tuple[str, str], Counter[str]] = {}
     for run in runs:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from eda.arrays import Floats
-from runners.experiments.records import Run
+from runners.experiments.records import RunRecord
 from runners.experiments.summary import Summary, by_learner
 from runners.report.style import Look, Looks, logarithmic, with_panels
 
@@ -34,7 +34,7 @@ Steps = Sequence[tuple[int, float | None]]
 """Values, each of which holds from its number of evaluations until the next."""
 
 
-def convergence(runs: Sequence[Run], looks: Looks) -> Figure | None:
+def convergence(runs: Sequence[RunRecord], looks: Looks) -> Figure | None:
     """The best value so far on one problem and, if any run solved it, the share that have."""
     learners = by_learner(run for run in runs if run.history)
     if not learners:
@@ -55,7 +55,7 @@ def convergence(runs: Sequence[Run], looks: Looks) -> Figure | None:
     return figure
 
 
-def structure(runs: Sequence[Run], looks: Looks) -> Figure | None:
+def structure(runs: Sequence[RunRecord], looks: Looks) -> Figure | None:
     """Precision and recall against evaluations, on one problem that has interactions."""
     learners = by_learner(run for run in runs if run.checkpoints and run.true_hyperedges)
     if not learners:
@@ -104,17 +104,19 @@ def scaling(points: Sequence[tuple[int, Summary]], looks: Looks) -> Figure | Non
     return figure
 
 
-def _gaps(run: Run) -> Steps:
+def _gaps(run: RunRecord) -> Steps:
     """Instances differ from seed to seed, so their values compare only as distances."""
     assert run.optimum is not None
     return [(count, abs(run.optimum - value)) for count, value in run.history]
 
 
-def _score_steps(score: str) -> Callable[[Run], Steps]:
+def _score_steps(score: str) -> Callable[[RunRecord], Steps]:
     return lambda run: [(count, getattr(scores, score)) for count, scores in run.checkpoints]
 
 
-def _band(ax: Axes, runs: Sequence[Run], steps_of: Callable[[Run], Steps], look: Look) -> None:
+def _band(
+    ax: Axes, runs: Sequence[RunRecord], steps_of: Callable[[RunRecord], Steps], look: Look
+) -> None:
     """The median over the runs, inside their quartiles. A run that has ended keeps its value."""
     grid = np.unique(np.geomspace(1, _longest(runs), GRID_POINTS).round())
     values = np.array([_sampled(steps_of(run), grid) for run in runs])
@@ -130,7 +132,7 @@ def _sampled(steps: Steps, grid: Floats) -> Floats:
     return sampled
 
 
-def _solved(ax: Axes, runs: Sequence[Run], look: Look) -> None:
+def _solved(ax: Axes, runs: Sequence[RunRecord], look: Look) -> None:
     hits = sorted(filter(None, (run.evaluations_to_optimum for run in runs)))
     shares = np.append(np.arange(len(hits) + 1), len(hits)) / len(runs)
     ax.step([1, *hits, _longest(runs)], shares, where="post", markevery=[-1], **look)
@@ -138,10 +140,10 @@ def _solved(ax: Axes, runs: Sequence[Run], look: Look) -> None:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _longest(runs: Sequence[Run]) -> int:
+def _longest(runs: Sequence[RunRecord]) -> int:
     return max(run.evaluations or 1 for run in runs)
 
 
-def _evaluations_axis(ax: Axes, first: float, runs: Sequence[Run]) -> None:
+def _evaluations_axis(ax: Axes, first: float, runs: Sequence[RunRecord]) -> None:
     ax.set(xlabel="evaluations", xlim=(first, MARGIN * _longest(runs)))
     logarithmic(ax, "x")

@@ -11,7 +11,7 @@ from eda.arrays import Edge
 from eda.plots.hypergraph import draw_hypergraph, layout
 from eda.plots.marks import FALSE, FOUND, MARGIN, MISSED
 from eda.walsh.model import WalshModel
-from runners.experiments.records import Run
+from runners.experiments.records import RunRecord
 from runners.report.style import WIDTH, Look, wrapped
 
 LARGE = 100
@@ -27,7 +27,7 @@ FRAME: Look = {"fill": False, "edgecolor": "#c9d0d6", "linewidth": 0.6, "clip_on
 """Keeps the unconnected parts of neighbouring panels apart."""
 
 
-def hypergraphs(runs: Sequence[Run]) -> Figure | None:
+def hypergraphs(runs: Sequence[RunRecord]) -> Figure | None:
     """The final models of one problem's first seed. None if there is no interaction to draw."""
     drawable = [run for run in runs if run.hyperedges is not None]
     seed = min((run.seed for run in drawable), default=None)
@@ -62,11 +62,11 @@ def hypergraphs(runs: Sequence[Run]) -> Figure | None:
     return figure
 
 
-def _model(run: Run, edges: Iterable[Edge]) -> WalshModel:
+def _model(run: RunRecord, edges: Iterable[Edge]) -> WalshModel:
     return WalshModel(run.n or 0, dict.fromkeys(edges, 1.0), names=run.names)
 
 
-def _counts(run: Run) -> str:
+def _counts(run: RunRecord) -> str:
     learned = set(run.hyperedges or ())
     if run.true_hyperedges is None:
         return f"{len(learned):,} hyperedges, seed {run.seed}"

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from eda.plots.style import page_style, template
 from runners.experiments import tables
-from runners.experiments.records import Run, slug
+from runners.experiments.records import RunRecord, slug
 from runners.experiments.summary import Summary, grouped
 from runners.report import curves, style
 from runners.report.hypergraphs import hypergraphs
@@ -47,7 +47,7 @@ class Section(NamedTuple):
     failures: Sequence[str] = ()
 
 
-def write_page(folder: Path, runs: Sequence[Run], summaries: Sequence[Summary]) -> Path:
+def write_page(folder: Path, runs: Sequence[RunRecord], summaries: Sequence[Summary]) -> Path:
     """Write the page and the figures afresh, and return the page's path."""
     (folder / "figures").mkdir(exist_ok=True)
     for kind in CAPTIONS:
@@ -82,7 +82,7 @@ def write_page(folder: Path, runs: Sequence[Run], summaries: Sequence[Summary]) 
 
 
 def _problem_section(
-    folder: Path, runs: Sequence[Run], summaries: Sequence[Summary], looks: style.Looks
+    folder: Path, runs: Sequence[RunRecord], summaries: Sequence[Summary], looks: style.Looks
 ) -> Section:
     label = runs[0].problem
     figures = {
@@ -96,7 +96,7 @@ def _problem_section(
 
 
 def _family_section(
-    folder: Path, runs: Sequence[Run], summaries: Sequence[Summary], looks: style.Looks
+    folder: Path, runs: Sequence[RunRecord], summaries: Sequence[Summary], looks: style.Looks
 ) -> Section:
     family, sizes = runs[0].family, {run.problem: run.n for run in runs if run.n}
     points = [(sizes[row.problem], row) for row in summaries if row.problem in sizes]
@@ -105,7 +105,7 @@ def _family_section(
     return Section(f"Scaling of {family}", "", pictures)
 
 
-def _facts(runs: Sequence[Run]) -> str:
+def _facts(runs: Sequence[RunRecord]) -> str:
     loaded = next((run for run in runs if run.n), None)
     if loaded is None:
         return ""
@@ -132,7 +132,7 @@ def _saved(folder: Path, kind: str, label: str, figure: Figure) -> Picture:
     return Picture(source, CAPTIONS[kind], pdf)
 
 
-def _versions(runs: Sequence[Run]) -> list[str]:
+def _versions(runs: Sequence[RunRecord]) -> list[str]:
     """Each library with every version of it that made a run."""
     seen: dict[str, set[str]] = {}
     for run in runs:

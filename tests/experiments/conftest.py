@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 
 import runners
-from runners.experiments.records import Run, Settings
+from runners.experiments.records import RunRecord, Settings
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def make_run():
 
     def make(learner="a", seed=0, **fields):
         known = {"problem": "p", "family": "p", "settings": Settings("p", learner, 1000, 200)}
-        return Run(**known | fields, learner=learner, seed=seed)
+        return RunRecord(**known | fields, learner=learner, seed=seed)
 
     return make
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from eda.network.fit import Network
-from eda.network.posterior import Posterior, Terms
+from eda.network.posterior import Posterior, TermPriors
 from eda.network.prior import Distances, Prior
 from eda.space.space import Space
 from eda.walsh.basis import Basis
@@ -31,7 +31,11 @@ def test_the_kernel_is_the_sum_over_all_walsh_terms():
 def test_adding_points_gives_the_posterior_of_them_all():
     basis, scores = Basis(MIXED), np.random.default_rng(0).normal(size=20)
     terms = [(), *basis.singles, (0, 2)]
-    given = (basis, Prior.usual(4), Terms(terms, np.full(len(terms), 0.1), np.ones(len(terms))))
+    given = (
+        basis,
+        Prior.usual(4),
+        TermPriors(terms, np.full(len(terms), 0.1), np.ones(len(terms))),
+    )
     whole, stepwise = (
         Posterior(*given, EVERY[:20], scores),
         Posterior(*given, EVERY[:7], scores[:7]),

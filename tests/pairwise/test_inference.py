@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 from eda.pairwise import losses, network
 from eda.pairwise.field import Field
 from eda.pairwise.losses import make_loss
-from eda.pairwise.network import Network
+from eda.pairwise.network import PairwiseGraph
 
 SIZES = [2, 3, 2, 1, 4, 2]
 GRAPHS = {
@@ -25,7 +25,7 @@ CASES = 5
 def example(graph, features=2, scale=0.5, sizes=SIZES, **coding):
     rng = np.random.default_rng(0)
     edges = np.array(GRAPHS[graph], dtype=np.int64).reshape(-1, 2)
-    net = Network([np.arange(size) for size in sizes], edges, features, **coding)
+    net = PairwiseGraph([np.arange(size) for size in sizes], edges, features, **coding)
     states = rng.integers(sizes, size=(CASES, 6)).T
     return net, rng.normal(0, scale, net.size), rng.normal(size=(6, features, CASES)), states
 

@@ -1,6 +1,7 @@
 """The parts of `eda` import one way."""
 
 import ast
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -10,9 +11,9 @@ EDA = Path(__file__).parents[2] / "eda"
 
 # A part may import only those before it. Any other module of eda/ comes after them all.
 LAYERS = """
-    arrays limits checks text compiled extras heartbeat
+    arrays limits checks text compiled extras heartbeat outliers
     space tables walsh sampling network group_l1 pairwise search learners evaluation
-    plots explaining run
+    plots explaining run api attribution probing table_model bridges
 """.split()  # noqa: SIM905
 
 
@@ -56,3 +57,12 @@ def test_the_modules_of_a_run_form_no_circle():
     modules = [module for module in FILES if rank(module) >= LAYERS.index("evaluation")]
     order = list(TopologicalSorter({each: imports(each) for each in modules}).static_order())
     assert order.index("run.result") < order.index("run.options") < order.index("run.run")
+
+
+def test_each_class_has_a_name_of_its_own():
+    files = [
+        file for top in ("eda", "problems", "runners") for file in (EDA.parent / top).rglob("*.py")
+    ]
+    nodes = [node for file in files for node in ast.parse(file.read_bytes()).body]
+    counts = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in counts.items() if count > 1] == []

@@ -5,7 +5,7 @@ from math import isnan
 import numpy as np
 
 from eda.arrays import Bits, Floats, Indices
-from eda.learners.subset_walsh.ranking import MAX_ORDER, Path, Ranker, Step
+from eda.learners.subset_walsh.ranking import MAX_ORDER, Bisection, Ranker, Step
 from eda.learners.subset_walsh.residuals import Residuals
 from eda.search.tasks import Task
 
@@ -16,9 +16,9 @@ MAX_ZERO_RESIDUAL_POINTS = 3
 """Points with no residual are much alike, so more than this many say nothing further."""
 
 
-def locate(residuals: Residuals, ranker: Ranker, first: int, signal: Bits) -> Task[Path]:
+def locate(residuals: Residuals, ranker: Ranker, first: int, signal: Bits) -> Task[Bisection]:
     """Grow {first} within the signal's flips, until that set shows a residual by itself."""
-    path = Path([first], [])
+    path = Bisection([first], [])
     members, candidates = path.members, np.flatnonzero(signal)
     candidates = candidates[candidates != first]
     missing = ranker.missing()  # the chance that 0, 1, 2... members are still missing

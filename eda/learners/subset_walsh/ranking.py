@@ -37,7 +37,7 @@ class Step(NamedTuple):
     weights: Floats
 
 
-class Path(NamedTuple):
+class Bisection(NamedTuple):
     """The members of an edge in the order found, and the steps that found them."""
 
     members: list[int]
@@ -105,7 +105,7 @@ class Ranker:
         weights = factors[0, classes[0]] * factors[1, degree]
         return Step(candidates, classes, weights / weights.sum())
 
-    def learn(self, path: Path, edge: Edge) -> None:
+    def learn(self, path: Bisection, edge: Edge) -> None:
         """Update the weights, now that a path has led to this edge."""
         self._orders *= MEMORY
         self._orders[len(edge) - 1] += 1

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eda import checks
+from eda.bridges.optuna_space import Distribution, StudySpace, levels_of
 from eda.extras import require
 from eda.limits import MAX_LEVELS
-from eda.optuna_space import Distribution, StudySpace, levels_of
 from eda.run.optimizer import Optimizer
 from eda.run.result import Result
 

@@ -1,0 +1,1 @@
+"""The bridges to other libraries: Optuna, scikit-learn and ioh."""
