@@ -41,6 +41,9 @@ def one_line_errors() -> Iterator[None]:
             raise click.exceptions.Exit(1) from None
         if isinstance(error, (*BAD_INPUT, EvaluationError)):
             raise click.ClickException(_message(error)) from None
+        if isinstance(error, EOFError):  # click would take it for Ctrl-D, and say only "Aborted!"
+            traceback.print_exception(error)
+            raise click.exceptions.Exit(1) from None
         raise
 
 

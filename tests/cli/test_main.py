@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 from importlib.metadata import version
@@ -26,6 +27,11 @@ def test_no_help_loads_a_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_an_unexpected_end_of_file_is_not_reported_as_the_users_abort(walsh, monkeypatch):
+    monkeypatch.setattr("runners.cli.listing.listing.callback", lambda **_: pickle.loads(b""))
+    assert walsh("list", 1).stderr.endswith("EOFError: Ran out of input\n")
 
 
 def test_version(walsh):
