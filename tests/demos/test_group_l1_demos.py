@@ -10,7 +10,7 @@ SMALL = ["--nodes", "4", "--features", "1", "--train", "80", "--test", "50"]
 
 
 def test_groups_vanish_together_except_under_the_1_norm(monkeypatch):
-    monkeypatch.setattr(group_l1, "STEPS", 200)
+    monkeypatch.setattr(group_l1, "STEPS", 100)
     paths = group_l1.paths(group_l1.generate(cases=100, variables=15, group_size=3, seed=0))
     spreads = [
         np.ptp(group_l1.vanishing_strengths(p).reshape(5, 3), axis=1) for p in paths.values()

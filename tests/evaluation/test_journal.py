@@ -111,10 +111,11 @@ def test_skipped_failures_are_recorded_but_one_that_stopped_the_run_is_tried_aga
         json.loads(line, parse_constant=pytest.fail)
 
 
-def test_a_file_cut_at_any_byte_is_resumed(run, f, path):
+def test_a_file_cut_anywhere_is_resumed(run, f, path):
     whole = run(3, n=8)
     content = path.read_bytes()
-    for size in range(len(content)):
+    ends = [end for end, byte in enumerate(content) if byte in b"}\n"]
+    for size in sorted({*range(12), *range(0, len(content), 7), *ends}):
         path.write_bytes(content[:size])
         f.calls.clear()
         assert same(run(3, n=8), whole)

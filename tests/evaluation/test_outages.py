@@ -22,9 +22,9 @@ def down_from(call, f):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"batch_size": 7}, {"asynchronous": True, "batch_size": 3}]
+    ("call", "options"),
+    [(31, {}), (1, {"batch_size": 7}), (31, {"asynchronous": True, "batch_size": 3})],
 )
-@pytest.mark.parametrize("call", [1, 31])
 def test_after_an_outage_the_same_call_goes_on_as_if_there_was_none(f, tmp_path, call, options):
     options |= {"budget": 120, "seed": 0, "on_error": "skip"}
     stopped = eda.maximize(down_from(call, f), 20, journal=tmp_path / "run.jsonl", **options)

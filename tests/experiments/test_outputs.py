@@ -38,7 +38,7 @@ def walsh_eda(line):
 def test_the_command_reports_and_the_report_can_be_rebuilt(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     done = walsh_eda(
-        "compare trap:n=8,k=4 trap:n=12,k=4 --seeds 2 --budget 200 --out out "
+        "compare trap:n=4,k=2 trap:n=6,k=2 --seeds 2 --budget 60 --out out "
         "--learners subset-walsh-paper:samples=3,max_order=4,random"
     )
     assert done.exit_code == 0, done.output

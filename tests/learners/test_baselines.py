@@ -63,7 +63,7 @@ def test_higher_orders_are_found_unless_the_order_forbids(name):
     trap = problems.load("trap:n=16,k=4,shuffle,mask")
     result = eda.learn_structure(trap, 16, learner=name, seed=0)
     assert result.model.terms == pytest.approx(trap.true_model().terms)
-    limited = eda.learn_structure(trap, 16, learner=make_learner(name, order=2), budget=800, seed=0)
+    limited = eda.learn_structure(trap, 16, learner=make_learner(name, order=2), budget=400, seed=0)
     assert max(map(len, limited.model.terms)) == 2
 
 

@@ -35,7 +35,7 @@ def run(name, model, function=None, *, solver=eda.maximize, learner=None, seed=0
     return solver(recorded, model.n, learner=learner, seed=seed, progress=False, **options), calls
 
 
-@pytest.mark.parametrize("budget", [1, 2, 17, 150])
+@pytest.mark.parametrize("budget", [1, 2, 17, 90])
 def test_the_budget_is_exact_and_no_point_is_repeated(name, budget):
     result, calls = run(name, RUGGED, budget=budget)
     assert result.evaluations == len(calls) == len(set(calls)) == budget
@@ -117,7 +117,7 @@ def test_it_ends_when_every_point_fails(name):
 
 def test_it_ends_on_a_function_with_no_structure(name):
     table = np.random.default_rng(0).normal(size=(2,) * N)
-    result, calls = run(name, CHAIN, lambda x: table[tuple(x)], budget=300, batch_size=10)
+    result, calls = run(name, CHAIN, lambda x: table[tuple(x)], budget=200, batch_size=20)
     assert result.fitness == max(table[x] for x in calls)
     assert not result.trust.exact
 

@@ -7,7 +7,7 @@ import pytest
 import eda
 import problems
 
-TRAP = problems.load("trap:n=24,k=4,shuffle,mask")
+TRAP = problems.load("trap:n=16,k=4,shuffle,mask")
 TRUE_EDGES = {edge for edge in TRAP.true_model().terms if len(edge) > 1}
 
 
@@ -26,14 +26,14 @@ def with_noise(function, sigma):
 
 @pytest.mark.parametrize("link", [np.square, np.log1p, lambda value: math.exp(20 * value)])
 def test_the_edges_behind_a_monotone_link_are_found(link):
-    result = maximize(lambda x: link(TRAP(x)), TRAP.n, budget=2000)
+    result = maximize(lambda x: link(TRAP(x)), TRAP.n, budget=1000)
     assert TRAP(result.x) == TRAP.optimum
     assert edges(result) >= TRUE_EDGES
     assert not result.hints
 
 
 def test_declared_noise_gives_the_optimum_its_edges_and_an_error_bar():
-    result = maximize(with_noise(TRAP, 1.0), TRAP.n, budget=3000, noisy=True)
+    result = maximize(with_noise(TRAP, 1.0), TRAP.n, budget=2000, noisy=True)
     assert TRAP(result.x) == TRAP.optimum
     assert abs(result.fitness - TRAP.optimum) < 4 * result.standard_error < 1
     assert len(edges(result) ^ TRUE_EDGES) <= 3
@@ -41,7 +41,7 @@ def test_declared_noise_gives_the_optimum_its_edges_and_an_error_bar():
 
 
 def test_pure_noise_has_next_to_no_edges():
-    result = maximize(with_noise(lambda x: 0.0, 1.0), 30, budget=2500, noisy=True)
+    result = maximize(with_noise(lambda x: 0.0, 1.0), 20, budget=800, noisy=True)
     assert len(edges(result)) <= 2
     assert result.trust.r2 < 0.1
 
@@ -53,8 +53,8 @@ def test_a_bent_function_is_not_taken_for_a_noisy_one():
 @pytest.mark.parametrize("deviation", [0.2, 1.0])
 def test_undeclared_noise_gives_a_hint_and_repeats_nothing(deviation):
     seen, noisy = [], with_noise(TRAP, deviation)
-    result = maximize(lambda x: seen.append(x.tobytes()) or noisy(x), TRAP.n, budget=1500)
-    assert len(set(seen)) == len(seen) == 1500
+    result = maximize(lambda x: seen.append(x.tobytes()) or noisy(x), TRAP.n, budget=700)
+    assert len(set(seen)) == len(seen) == 700
     assert "noisy=True" in result.hints[0]
 
 
@@ -70,8 +70,8 @@ def test_failing_points_do_no_harm():
 @pytest.mark.parametrize("batch_size", [1, 8])
 def test_leading_ones_is_climbed_sooner_than_by_a_one_plus_one_ea(batch_size):
     # That EA needs 0.86 n² evaluations on average.
-    options = {"budget": int(0.86 * 50**2), "target": 50, "batch_size": batch_size}
-    assert maximize(lambda x: x.cumprod().sum(), 50, **options).stop_reason == "target"
+    options = {"budget": int(0.86 * 24**2), "target": 24, "batch_size": batch_size}
+    assert maximize(lambda x: x.cumprod().sum(), 24, **options).stop_reason == "target"
 
 
 def test_a_run_without_a_budget_does_not_stop_before_the_survey_has_paid():

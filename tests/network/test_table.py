@@ -15,8 +15,7 @@ def measured(rows, n, density=0.5):
     return X, X.sum(axis=1) + 6.0 * X[:, 1] * X[:, 2] + 0.2 * rng.normal(size=rows)
 
 
-@pytest.mark.parametrize("n", [10, 24])
-@pytest.mark.parametrize("minimize", [False, True])
+@pytest.mark.parametrize(("n", "minimize"), [(10, False), (24, True)])
 def test_a_table_gives_its_interaction_by_name_and_rows_to_try(n, minimize):
     X, y = measured(300, n)
     model = eda.fit_table(X, y, names=[f"site{i}" for i in range(n)], minimize=minimize)

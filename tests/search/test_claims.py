@@ -4,15 +4,12 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import eda
 import problems
 
 TRAP = problems.load("trap:n=16,k=4,shuffle,mask")
 WEIGHTS = np.arange(1.0, 19)
-PENALTIES = [30.0, 1e6, 1e9, 1e13, 1e20, 1e300, sys.float_info.max]
 RULES = {
     "pair": lambda x: x[0] and x[1],
     "few": lambda x: x.sum() < 4,
@@ -20,28 +17,54 @@ RULES = {
 }
 
 
-@settings(max_examples=12, deadline=None, derandomize=True, database=None)
-@given(
-    penalty=st.sampled_from(PENALTIES),
-    offset=st.sampled_from([0.0, -50.0, 1e9, 1e15]),
-    rule=st.sampled_from(list(RULES)),
-    added=st.booleans(),
-)
-def test_a_claim_is_borne_out(penalty, offset, rule, added):
+def learned(penalty, offset, rule, added):
+    """A run on a penalised trap: its trust, and its model's errors beside the values."""
+
     def f(x):
         value = offset + TRAP(x[2:])
         return value * added - penalty if RULES[rule](x) else value
 
-    result = eda.maximize(f, 18, budget=330, batch_size=6, seed=0, progress=False)
+    result = eda.learn_structure(f, 18, budget=700, batch_size=6, seed=0, progress=False)
     assert "Evaluations" in str(result)
+    assert any(map(RULES[rule], result.points))
     penalised = any("penalties" in hint for hint in result.hints)
     kept = np.array([not (penalised and RULES[rule](x)) for x in result.points])
     values = result.values[kept]
     errors = np.abs(result.model.predict(result.points[kept]) / 2 - values / 2) * 2
-    if result.trust.exact:
-        assert (errors <= 0.5 + 1e-14 * np.abs(values)).all()
-    elif not result.trust.misses and (result.trust.r2 or 0) > 0.999:
-        assert errors.max() <= max(TRAP.optimum, 0.1 * np.ptp(values))
+    return result.trust, errors, values
+
+
+@pytest.mark.parametrize(
+    ("penalty", "offset", "rule", "added"),
+    [
+        (30.0, 0.0, "pair", True),
+        (1e13, -50.0, "pair", False),
+        (1e20, 1e9, "many", False),
+        (1e300, 0.0, "few", True),
+        (sys.float_info.max, 1e9, "pair", True),
+    ],
+)
+def test_a_claim_of_exactness_is_borne_out(penalty, offset, rule, added):
+    trust, errors, values = learned(penalty, offset, rule, added)
+    assert trust.exact
+    assert (errors <= 0.5 + 1e-14 * np.abs(values)).all()
+
+
+@pytest.mark.parametrize(
+    ("penalty", "offset", "rule", "added"),
+    [
+        (30.0, -50.0, "few", False),
+        (30.0, 1e9, "many", True),
+        (1e6, -50.0, "many", True),
+        (1e9, 1e15, "few", True),
+        (1e13, 1e15, "many", False),
+    ],
+)
+def test_a_model_that_is_far_off_does_not_pass_for_a_good_one(penalty, offset, rule, added):
+    trust, errors, values = learned(penalty, offset, rule, added)
+    assert errors.max() > max(TRAP.optimum, 0.1 * np.ptp(values)), "choose a harder function"
+    assert not trust.exact
+    assert trust.misses or (trust.r2 or 0) <= 0.999
 
 
 @pytest.mark.parametrize("penalty", [1e9, 1e20, sys.float_info.max])
@@ -68,4 +91,5 @@ def test_a_penalty_that_random_points_never_meet_is_not_hidden_by_r2():
     result = eda.minimize(lambda x: WEIGHTS @ x + 100 * max(0, 3 - x.sum()), 18, budget=300, seed=0)
     errors = np.abs(result.model.predict(result.points) - result.values)
     assert not result.trust.exact
-    assert errors.max() < 50 or result.trust.misses > 0
+    assert errors.max() >= 50, "choose a harder function"
+    assert result.trust.misses > 0

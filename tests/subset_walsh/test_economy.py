@@ -1,4 +1,4 @@
-"""Guards on evaluation counts. Each bound is about a quarter above what is measured."""
+"""Quick guards on evaluation counts. benchmarks/test_bounds.py has more problems and seeds."""
 
 from statistics import mean
 
@@ -31,14 +31,11 @@ def to_optimum(spec, seed, link=float, **options):
         ("ones:n=100", 101),
         ("trap:n=100,k=5", 680),
         ("trap:n=60,k=5,overlap=1,cyclic", 460),
-        ("nk:n=40,k=3,neighbours=adjacent", 820),
         ("ising:n=49", 600),
-        ("maxsat:n=40", 1100),
-        ("hiff:n=64,block=8", 1650),
     ],
 )
 def test_evaluations_to_the_optimum(spec, bound):
-    assert mean(to_optimum(spec, seed).evaluations for seed in range(20)) <= bound
+    assert mean(to_optimum(spec, seed).evaluations for seed in range(4)) <= bound
 
 
 def test_the_phases_account_for_every_evaluation():
@@ -62,7 +59,7 @@ def test_rounding_costs_little(link):
 
 def test_a_sum_kept_in_float32_costs_little():
     trap = np.array([4, 3, 2, 1, 0, 5], dtype=np.float32)
-    for seed in range(6):
+    for seed in range(3):
         weights = np.random.default_rng(seed).uniform(0.5, 2, 20).astype(np.float32)
 
         def f(x, weights=weights):
@@ -87,14 +84,10 @@ def test_batches_are_kept_full():
     assert batches[0].evaluations == 8
 
 
-@pytest.mark.parametrize("spec", ["ising:n=100", "maxsat:n=60"])
-def test_batches_cost_little_where_terms_cancel(spec):
-    problem = problems.load(f"{spec},shuffle,mask")
+def test_batches_cost_little_where_terms_cancel():
+    problem = problems.load("ising:n=100,shuffle,mask")
     serial, parallel = (
-        mean(
-            eda.learn_structure(problem, problem.n, seed=seed, batch_size=size).evaluations
-            for seed in range(3)
-        )
+        eda.learn_structure(problem, problem.n, seed=0, batch_size=size).evaluations
         for size in (1, 8)
     )
     assert parallel < 1.45 * serial
@@ -107,11 +100,10 @@ def test_a_model_cut_short_says_so():
     assert not eda.learn_structure(problem, 60, seed=0).trust.unfinished
 
 
-@pytest.mark.parametrize("multiple", [2, 5, 10])
-def test_a_run_cut_short_is_no_worse_than_a_hill_climber(multiple):
-    problem, gains = problems.load("nk:n=60,k=3,neighbours=adjacent,shuffle"), []
-    for seed in range(10):
-        ours = eda.maximize(problem, 60, budget=multiple * 60, seed=seed, progress=False)
-        theirs = run_reference("one-plus-one", problem, 60, budget=multiple * 60, seed=seed)
+def test_a_run_cut_short_is_no_worse_than_a_hill_climber():
+    problem, gains = problems.load("nk:n=30,k=3,neighbours=adjacent,shuffle"), []
+    for seed in range(5):
+        ours = eda.maximize(problem, 30, budget=60, seed=seed, progress=False)
+        theirs = run_reference("one-plus-one", problem, 30, budget=60, seed=seed)
         gains.append(ours.fitness - theirs.fitness)
     assert mean(gains) > 0

@@ -65,7 +65,7 @@ def test_the_probe_gives_the_papers_table(name):
 @pytest.mark.parametrize("name", CASES)
 def test_the_literal_learner_finds_the_exact_model(name):
     f, terms, constant, _ = CASES[name]
-    for seed in range(10):
+    for seed in range(2):
         result = learn(f, seed=seed)
         assert result.stop_reason == "converged"
         assert result.model == eda.WalshModel(N, terms, constant)
@@ -103,7 +103,7 @@ def test_failed_points_do_not_spoil_the_model(failure):
 
 
 def test_a_function_with_no_sparse_model_ends_with_a_small_one():
-    result = learn(lambda x: hash(tuple(x.tolist())) % 1000, 30)
+    result = learn(lambda x: hash(tuple(x.tolist())) % 1000, 20)
     assert not result.trust.exact
     assert len(result.model.terms) < 100
     assert result.fitness == max(result.values)

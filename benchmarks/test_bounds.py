@@ -1,0 +1,109 @@
+"""Bounds on evaluation counts that take too long for the test suite.
+
+pytest benchmarks/test_bounds.py -n auto
+
+Each bound is about a quarter above what is measured.
+"""
+
+import zlib
+from statistics import mean
+
+import numpy as np
+import pytest
+
+import eda
+import problems
+from runners.experiments.references import run_reference
+
+EXACT_PHASES = ("signalling", "locating", "measuring", "diagnosing")
+TRAP = problems.load("trap:n=50,k=5,shuffle,mask")
+
+
+def to_optimum(spec, seed):
+    problem = problems.load(f"{spec},shuffle,mask", seed=seed)
+    result = eda.maximize(
+        problem,
+        problem.n,
+        budget=8000,
+        target=problem.optimum - 1e-9,
+        seed=seed + 100,
+    )
+    assert result.stop_reason == "target"
+    return result
+
+
+@pytest.mark.parametrize(
+    ("spec", "bound"),
+    [
+        ("ones:n=100", 101),
+        ("trap:n=100,k=5", 680),
+        ("trap:n=60,k=5,overlap=1,cyclic", 460),
+        ("nk:n=40,k=3,neighbours=adjacent", 820),
+        ("ising:n=49", 600),
+        ("maxsat:n=40", 1100),
+        ("hiff:n=64,block=8", 1650),
+    ],
+)
+def test_evaluations_to_the_optimum(spec, bound):
+    assert mean(to_optimum(spec, seed).evaluations for seed in range(20)) <= bound
+
+
+@pytest.mark.parametrize("spec", ["ising:n=100", "maxsat:n=60"])
+def test_batches_cost_little_where_terms_cancel(spec):
+    problem = problems.load(f"{spec},shuffle,mask")
+    serial, parallel = (
+        mean(
+            eda.learn_structure(problem, problem.n, seed=seed, batch_size=size).evaluations
+            for seed in range(3)
+        )
+        for size in (1, 8)
+    )
+    assert parallel < 1.45 * serial
+
+
+@pytest.mark.parametrize("multiple", [2, 5, 10])
+def test_a_run_cut_short_is_no_worse_than_a_hill_climber(multiple):
+    problem, gains = problems.load("nk:n=60,k=3,neighbours=adjacent,shuffle"), []
+    for seed in range(10):
+        ours = eda.maximize(problem, 60, budget=multiple * 60, seed=seed, progress=False)
+        theirs = run_reference("one-plus-one", problem, 60, budget=multiple * 60, seed=seed)
+        gains.append(ours.fitness - theirs.fitness)
+    assert mean(gains) > 0
+
+
+def scrambled(x):
+    return zlib.crc32(x.tobytes()) / 2**32
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        scrambled,
+        lambda x: TRAP(x) + scrambled(x),
+        lambda x: TRAP(x) ** 2,
+        lambda x: np.exp(TRAP(x) / 10),
+        lambda x: np.log(TRAP(x) + 1),
+        problems.load("leading-ones:n=50,shuffle,mask"),
+    ],
+    ids=["no structure", "noise", "square", "exponential", "logarithm", "leading ones"],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_little_is_spent_on_an_exact_model_that_cannot_be_had(f, seed):
+    result = eda.maximize(f, 50, budget=700, seed=seed, progress=False)
+    assert sum(result.phases.get(phase, 0) for phase in EXACT_PHASES) < 150
+    assert not result.trust.exact
+
+
+@pytest.mark.parametrize("batch_size", [1, 8])
+def test_leading_ones_is_climbed_sooner_than_by_a_one_plus_one_ea(batch_size):
+    # That EA needs 0.86 n² evaluations on average.
+    options = {"budget": int(0.86 * 50**2), "target": 50, "batch_size": batch_size}
+    assert eda.maximize(lambda x: x.cumprod().sum(), 50, seed=0, **options).stop_reason == "target"
+
+
+@pytest.mark.parametrize("link", [np.square, np.log1p, lambda value: np.exp(20 * value)])
+def test_the_edges_behind_a_monotone_link_are_found(link):
+    trap = problems.load("trap:n=24,k=4,shuffle,mask")
+    result = eda.maximize(lambda x: link(trap(x)), trap.n, budget=2000, seed=0)
+    assert trap(result.x) == trap.optimum
+    assert result.model.terms.keys() >= {edge for edge in trap.true_model().terms if len(edge) > 1}
