@@ -16,15 +16,6 @@ from eda.search.climb import UNCHANGED
 from eda.search.groups import GroupSize
 from eda.search.tasks import Task
 
-HIT_RATE = 0.2
-"""Random backgrounds are added or dropped until this share of them shows a signal."""
-
-ADAPTATION = 0.3
-"""By how much one hit or miss changes the number of random backgrounds a variable gets."""
-
-BACKGROUNDS = (0.15, 12)
-"""The fewest and the most random backgrounds a variable, on average, once terms cancel."""
-
 PAUSE_RATIO = 1.9
 """Pause to sample when the next variable's flip costs about twice as much as the last one's."""
 
@@ -49,7 +40,6 @@ class Admission:
         self._seen_by: dict[int, list[int]] = {}
         """For a variable being checked, those completed since by a check that included it."""
         self._group_size = GroupSize()
-        self._backgrounds, self._credit = 1.0, 0.0
         self._confirmed = 0
         self._taken: set[int] = set()
 
@@ -158,15 +148,10 @@ class Admission:
         return background
 
     def _check_at_random(self, turn: Turn) -> Task[None]:
-        """Check on random backgrounds, as many as have lately been worth it."""
-        self._credit += self._backgrounds
-        while self._credit >= 1:
-            self._credit -= 1
-            background = self._window.completed & self._residuals.random_flips()
-            if hit := (yield from self._residuals.shows(turn.flipped(background), "signalling")):
-                yield from self._follow(turn, background)
-            change = ADAPTATION * (hit - HIT_RATE)
-            self._backgrounds = np.clip(self._backgrounds + change, *BACKGROUNDS)
+        """Check on a random background, where terms that cancel on the full one may not."""
+        background = self._window.completed & self._residuals.random_flips()
+        if (yield from self._residuals.shows(turn.flipped(background), "signalling")):
+            yield from self._follow(turn, background)
 
     def _follow(self, turn: Turn, background: Bits) -> Task[None]:
         """Grow from a signal, after whatever the background shows without the new variable."""

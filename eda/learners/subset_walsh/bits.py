@@ -88,7 +88,7 @@ class BitGrowth:
         for _ in range(1 + len(edge)):  # each wrong facet that comes to light ends an attempt
             if edge in terms or edge in self._residuals.measured:
                 break
-            yield from turn.settle(edge, Reason(edge[:-1], edge[-1]))
+            yield from turn.measure(edge, Reason(edge[:-1], edge[-1]), "measuring")
         self._prior.note(edge, hit=edge in terms)
 
     def _take_in(self) -> None:

@@ -7,7 +7,6 @@ from eda.learners.subset_walsh.diagnosis import Diagnosis
 from eda.learners.subset_walsh.flips import without
 from eda.learners.subset_walsh.guesses import Guesses, HitRates
 from eda.learners.subset_walsh.locate import locate
-from eda.learners.subset_walsh.patterns import Patterns
 from eda.learners.subset_walsh.ranking import MAX_ORDER, Ranker
 from eda.learners.subset_walsh.residuals import Residuals
 from eda.search.protocol import Reason
@@ -21,7 +20,6 @@ class Growth:
         self.residuals = residuals
         self.diagnosis = Diagnosis(residuals, effects, residuals.model.terms)
         self.ranker = Ranker(len(effects))
-        self.patterns = Patterns(residuals.model)
         self.hit_rates = HitRates()
 
 
@@ -47,7 +45,7 @@ class Turn:
         growth = self._growth
         while True:
             if guess := self.guesses.pop():
-                yield from self.settle(*guess)
+                yield from self.measure(*guess, "measuring")
             elif len(signals := self._residuals.signals(self.variable)):
                 self.found = True
                 yield from self._follow(signals[0])
@@ -55,19 +53,6 @@ class Turn:
                 return
             interactions = self._residuals.model.interactions
             yield from growth.diagnosis.require_sparse(interactions, growth.ranker.interacting)
-
-    def settle(self, edge: Edge, reason: Reason) -> Task[None]:
-        """Settle a guessed edge: from its pattern if that is trusted, else from its own point."""
-        growth = self._growth
-        coefficient = growth.patterns.predict(edge)
-        # An assumed term joins no new pair, so a wrong pattern cannot spread through the graph.
-        if coefficient is None or (coefficient and not growth.ranker.is_clique(edge)):
-            yield from self._measure(edge, reason, "measuring")
-        else:
-            changed = coefficient != self._terms.get(edge, 0.0)
-            if changed:
-                self._residuals.revise(edge, coefficient)
-            self._adopt(edge, reason, changed=changed)
 
     def _follow(self, slot: int) -> Task[None]:
         """Bisect a signal down to an edge, and measure that."""
@@ -86,22 +71,12 @@ class Turn:
             growth.diagnosis.note_dead_end(too_large=len(edge) > MAX_ORDER)
             return
         reason = Reason(without(edge, flips[-1]), flips[-1])
-        if (
-            path.unsorted
-            and edge not in self._terms
-            and abs(residual) > residuals.tolerance(len(edge))
-        ):
-            # No more members are expected, so the residual's value is the edge's coefficient.
-            residuals.revise(edge, residual)
-            self._adopt(edge, reason, changed=True)
-            growth.ranker.learn(path, edge)
-            return
-        if found := (yield from self._measure(edge, reason, "locating")):
+        if found := (yield from self.measure(edge, reason, "locating")):
             growth.ranker.learn(path, found)
         if found in (edge, None):
             self._located.add(edge)
 
-    def _measure(self, edge: Edge, reason: Reason, phase: str) -> Task[Edge | None]:
+    def measure(self, edge: Edge, reason: Reason, phase: str) -> Task[Edge | None]:
         """Measure an edge, unless its point turns out to show a smaller term instead.
 
         Returns the term that changed.
@@ -111,8 +86,11 @@ class Turn:
         if surprising and (part := (yield from self._hidden_part(edge))):
             return part
         changed = yield from residuals.measure(edge, phase)
-        self._growth.patterns.note(edge, residuals.tolerance(len(edge)))
-        self._adopt(edge, reason, changed=changed)
+        self.guesses.settle(edge)
+        if changed and len(edge) > 1:
+            residuals.model.reasons[edge] = reason
+            self._growth.ranker.connect(edge)
+            self.guesses.extend(edge)
         return edge if changed else None
 
     def _hidden_part(self, edge: Edge) -> Task[Edge | None]:
@@ -124,21 +102,14 @@ class Turn:
         order = len(edge)
         if self._residuals.cancels:
             orders = sorted({1, 2, order - 1} - {0, order, order + 1})
-        else:  # zero residuals on the way here rule out the larger parts that are not assumed
+        else:  # zero residuals on the way here rule out the larger parts that are no terms
             orders = [order - 1] if order > 1 else []
         for part in chain.from_iterable(combinations(edge, size) for size in orders):
             ruled_out = not self._residuals.cancels and len(part) > 2 and part not in self._terms
             if not (ruled_out or part in self._residuals.measured or part in self._failed):
-                hidden = yield from self._measure(part, Reason(part[:-1], part[-1]), "measuring")
+                hidden = yield from self.measure(part, Reason(part[:-1], part[-1]), "measuring")
                 if hidden in (part, None) and part not in self._residuals.measured:
                     self._failed.add(part)
                 if hidden:
                     return hidden
         return None
-
-    def _adopt(self, edge: Edge, reason: Reason, *, changed: bool) -> None:
-        self.guesses.settle(edge)
-        if changed and len(edge) > 1:
-            self._residuals.model.reasons[edge] = reason
-            self._growth.ranker.connect(edge)
-            self.guesses.extend(edge)

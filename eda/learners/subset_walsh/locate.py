@@ -9,12 +9,6 @@ from eda.learners.subset_walsh.ranking import MAX_ORDER, Bisection, Ranker, Step
 from eda.learners.subset_walsh.residuals import Residuals
 from eda.search.tasks import Task
 
-FALSE_ZERO_RATE = {True: 0.4, False: 0.02}
-"""The chance that a point hides a term, once terms have been seen to cancel and before."""
-
-MAX_ZERO_RESIDUAL_POINTS = 3
-"""Points with no residual are much alike, so more than this many say nothing further."""
-
 
 def locate(residuals: Residuals, ranker: Ranker, first: int, signal: Bits) -> Task[Bisection]:
     """Grow {first} within the signal's flips, until that set shows a residual by itself."""
@@ -28,7 +22,7 @@ def locate(residuals: Residuals, ranker: Ranker, first: int, signal: Bits) -> Ta
         if unsure and (yield from residuals.shows(residuals.flips_of(members), "locating")):
             break
         path.steps.append(step := ranker.weigh(members, candidates))
-        candidates, ruled_out, chances = _rank_candidates(residuals, members, step, missing)
+        candidates, ruled_out, chances = _rank_candidates(residuals, members, step)
         cut = yield from bisect(residuals, members, candidates, ruled_out, chances @ missing)
         if cut is None:
             return path
@@ -37,10 +31,6 @@ def locate(residuals: Residuals, ranker: Ranker, first: int, signal: Bits) -> Ta
         members.append(int(candidates[cut - 1]))
         ranker.claims[members[-1]] += 1
         candidates = candidates[: cut - 1]
-        edge = tuple(sorted(members))
-        new = edge not in residuals.measured and edge not in residuals.model.terms
-        if new and len(edge) == ranker.only_order and not residuals.cancels:
-            return path._replace(unsorted=tuple(candidates.tolist()), complete=True)
         missing = np.append(((chances[cut] - chances[cut - 1]) * missing)[1:], 0.0) + 1e-12
         missing /= missing.sum()
     if len(members) > MAX_ORDER:
@@ -80,7 +70,7 @@ def bisect(
 
 
 def _rank_candidates(
-    residuals: Residuals, members: list[int], step: Step, missing: Floats
+    residuals: Residuals, members: list[int], step: Step
 ) -> tuple[Indices, int, Floats]:
     """Order the candidates, likeliest first, behind those that one zero residual has ruled out.
 
@@ -88,18 +78,12 @@ def _rank_candidates(
     [i, m], the chance that m missing members all lie among the first i candidates.
     """
     candidates, _, weights = step
-    false_zero = FALSE_ZERO_RATE[residuals.cancels]
     zeros = residuals.window.explained(members, residuals.rounding)
     flipped = zeros[:, candidates]
-    alone = weights * false_zero ** np.minimum(flipped.sum(axis=0), MAX_ZERO_RESIDUAL_POINTS)
-
     sizes = flipped.sum(axis=1)
     within = flipped[(zeros.sum(axis=1) == sizes + len(members)) & (sizes < len(candidates))]
     ruled_out = within[np.argmax(within @ weights)] if len(within) else np.zeros_like(candidates)
-    likelihood = missing[1] * alone + missing[2:].sum() * weights
-    order = np.lexsort((residuals.context.rng.random(len(candidates)), -likelihood, 1 - ruled_out))
+    order = np.lexsort((residuals.context.rng.random(len(candidates)), -weights, 1 - ruled_out))
 
     chances = np.vander(np.append(0.0, weights[order].cumsum()), MAX_ORDER + 1, increasing=True)
-    chances[:, 0] = false_zero ** min(len(zeros), MAX_ZERO_RESIDUAL_POINTS)
-    chances[1:, 1] = alone[order].cumsum()
     return candidates[order], int(ruled_out.sum()) if len(within) else -1, chances

@@ -1,6 +1,5 @@
 """Which variables are likely to complete an edge, learned from the edges found so far."""
 
-from collections import Counter
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from eda.arrays import Edge, Floats, Indices
 from eda.compiled import compiled
-from eda.search.climb import UNCHANGED
 
 MAX_ORDER = 12
 """The largest edge that is grown: its transform has 2^12 terms."""
@@ -62,13 +60,11 @@ class Ranker:
         self._ends, self._pairs = np.empty((64, 2), dtype=np.int64), 0
         self._degrees = np.zeros(n, dtype=np.int64)
         self._orders = np.zeros(MAX_ORDER + 1)
-        self._edges_of_order: Counter[int] = Counter()
         self._observed = np.ones(INITIAL_WEIGHTS.shape)
         self._expected = 1 / INITIAL_WEIGHTS
 
     def connect(self, edge: Edge) -> None:
         """Note that these variables interact."""
-        self._edges_of_order[len(edge)] += 1
         for first, second in combinations(edge, 2):
             if second not in self.neighbours[first]:
                 if self._pairs == len(self._ends):
@@ -79,16 +75,6 @@ class Ranker:
                     self.interacting.add(variable)
                     self.neighbours[variable].add(other)
                     self._degrees[variable] += 1
-
-    @property
-    def only_order(self) -> int | None:
-        """The order of every edge so far, if there are enough to expect it of the next."""
-        orders = self._edges_of_order
-        return next(iter(orders)) if len(orders) == 1 and orders.total() >= UNCHANGED else None
-
-    def is_clique(self, edge: Edge) -> bool:
-        """Whether every two of these variables are known to interact."""
-        return all(second in self.neighbours[first] for first, second in combinations(edge, 2))
 
     def missing(self) -> Floats:
         """The chance that a new signal needs 0, 1, 2... variables besides its first."""
