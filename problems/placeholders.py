@@ -10,8 +10,11 @@ from typing import Any
 from eda.space.levels import Level, plain
 from eda.space.space import Space
 
-SHELLS = frozenset({"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"})
-"""These run the word after their option -c as a script."""
+SHELLS = frozenset({"sh", "ash", "bash", "csh", "dash", "fish", "ksh", "mksh", "tcsh", "zsh"})
+"""These run one of their words as a script, and give it the later ones as arguments."""
+
+READS_ARGUMENTS = re.compile(r"\$\{?([0-9@*]|argv)")
+"""How a script names its arguments, as in $1 or $@."""
 
 REMOTE_SHELLS = frozenset({"cmd", "powershell", "pwsh", "ssh"})
 """These join all their words into a script."""
@@ -51,7 +54,7 @@ def check_placeholders(words: Sequence[str], space: Space) -> None:
             for text in map(as_word, space.levels[space.index(name)]):
                 if text and shlex.quote(text) != text:
                     raise ValueError(
-                        f"{{{name}}} is inside a shell's script, which would interpret its level "
+                        f"{{{name}}} may be in a shell's script, which would interpret its level "
                         f"{text!r}; pass it as a word, as in sh -c 'run \"$1\"' sh {{{name}}}"
                     )
 
@@ -61,12 +64,26 @@ def _pattern(names: Iterable[str]) -> re.Pattern[str]:
 
 
 def _scripts(words: Sequence[str]) -> set[int]:
-    """The places of the words that a shell will read as a script."""
+    """The places of the words that a shell may read as a script."""
     places: set[int] = set()
     for place, word in enumerate(words):
         program, later = Path(word).name.lower().removesuffix(".exe"), range(place + 1, len(words))
         if program in REMOTE_SHELLS:
             places.update(later)
+        elif place - 1 in places and READS_ARGUMENTS.search(words[place - 1]):
+            continue  # the word after a script is its $0, and starts no shell
         elif program in SHELLS:
-            places.update([k + 1 for k in later if re.fullmatch(r"-[a-z]*c[a-z]*", words[k])][:1])
+            places.update(later[: _words_before_arguments(words[place + 1 :])])
     return places
+
+
+def _words_before_arguments(words: Sequence[str]) -> int:
+    """Shells differ in their options, so a word is an argument only if it evidently is one.
+
+    That is so after the name of a script's file, and after a script that reads its arguments.
+    """
+    may_be_inline = any(re.match(r"[-+].*[cC]", word) for word in words)
+    if not (may_be_inline and words[0].startswith(("-", "+"))):
+        return 1
+    readers = [place for place, word in enumerate(words) if READS_ARGUMENTS.search(word)]
+    return readers[-1] + 1 if readers else len(words)

@@ -1,10 +1,14 @@
+import shlex
+import subprocess
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
 import eda
 from problems import Program
+from problems.placeholders import filled
 
 X = np.array([1, 0, 1, 1])
 
@@ -44,6 +48,39 @@ def test_a_failure_shows_its_cause(script, message):
 def test_no_shell_reads_the_command(tmp_path):
     program = Program(f"'{sys.executable}' -c 'import sys; print(len(sys.argv))' * ; $HOME > x")
     assert program(X) == 6
+
+
+@pytest.mark.parametrize(
+    ("command", "interpreted"),
+    [
+        ('sh -c "echo {v}"', True),
+        ('sh -c -- "echo {v}"', True),
+        ("sh -ec {v}", True),
+        ('env bash -c -e "echo {v}"', True),
+        ('bash -c -o pipefail "echo {v}"', True),
+        ('bash --rcfile run.sh +x -c "echo {v}"', True),
+        ("""sh -c 'echo "$1" {v}' sh 1""", True),
+        ("""sh -c '"$@"' sh bash -c -e 'echo {v}'""", True),
+        ('sh start.sh sh -c "echo {v}"', True),
+        ("""sh -c 'echo "$1"' sh {v}""", False),
+        ("""bash -c -e 'echo "${@}"' sh --note={v}""", False),
+        ("""sh -c 'echo "$@"' sh --colour {v}""", False),
+        ("sh run.sh --colour {v}", False),
+        ("bash -e run.sh {v}", False),
+    ],
+)
+def test_a_level_is_refused_where_a_real_shell_would_run_it(
+    command, interpreted, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "run.sh").write_text('echo "$@"')
+    (tmp_path / "start.sh").write_text('"$@"')
+    level = "$(touch marker)"
+    subprocess.run(filled(shlex.split(command), {"v": level}), capture_output=True, check=True)
+    assert (tmp_path / "marker").exists() == interpreted
+    with pytest.raises(ValueError, match="interpret") if interpreted else nullcontext():
+        Program(command, {"v": ["plain", level]})
+    assert Program(command, {"v": ["plain", "-O2"]}).words == shlex.split(command)
 
 
 def test_a_command_that_cannot_start_is_refused_at_once(tmp_path, monkeypatch):
