@@ -3,7 +3,6 @@
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -22,18 +21,17 @@ PATIENCE_SECONDS = 60.0
 
 
 @contextmanager
-def cluster_at(address: str) -> Iterator[Executor]:
-    """An executor on the Dask cluster whose scheduler is at this address."""
+def cluster_at(address: str) -> Iterator[Any]:
+    """A client of the Dask cluster whose scheduler is at this address."""
     distributed = require("distributed", "dask")
     distributed.comm.get_address_host_port(address)  # a Client with a malformed one hangs on exit
     with distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client:
-        yield client.get_executor()
+        yield client
 
 
-def client_of(executor: Executor) -> Any:
-    """The Dask client behind an executor, or None if it is of another kind."""
-    client = getattr(executor, "_client", None)  # Dask has no public way back to it
-    return client if hasattr(client, "nthreads") else None
+def is_client(executor: object) -> bool:
+    """Whether this is a Dask client, without importing Dask."""
+    return hasattr(executor, "get_executor")
 
 
 class Cluster:

@@ -5,9 +5,10 @@ from collections import deque
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from queue import Empty, SimpleQueue
+from typing import Any
 
 from eda.evaluation.backend import Backend, Ended, EvaluationError, J, R
-from eda.evaluation.cluster import Cluster, client_of
+from eda.evaluation.cluster import Cluster, is_client
 from eda.evaluation.shipping import Parcel, Reply
 
 LOOK_SECONDS = 1.0
@@ -23,11 +24,11 @@ class OnExecutor(Backend[J, R]):
     of them is tried once more, with no other job under way, and fails only if it is lost again.
     """
 
-    def __init__(self, parcel: Parcel[J, R], executor: Executor) -> None:
+    def __init__(self, parcel: Parcel[J, R], executor: Any) -> None:
+        """`executor` is a `concurrent.futures` one, or a Dask client."""
         self._parcel = parcel
-        self._executor = executor
-        client = client_of(executor)
-        self._cluster = None if client is None else Cluster(client, parcel)
+        self._cluster = Cluster(executor, parcel) if is_client(executor) else None
+        self._executor: Executor = executor.get_executor() if self._cluster else executor
         self._running: dict[Future[Reply | None], tuple[int, J]] = {}
         self._done: SimpleQueue[Future[Reply | None]] = SimpleQueue()
         self._queue: deque[tuple[int, J]] = deque()

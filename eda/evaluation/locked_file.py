@@ -1,6 +1,7 @@
 """A file that one run writes at a time."""
 
 import os
+import sys
 import time
 import warnings
 from contextlib import suppress
@@ -12,6 +13,9 @@ from filelock import lock_descriptor, unlock_descriptor
 
 SYNC_SECONDS = 1.0
 """Each write reaches the system at once, and is forced to disk unless one just was."""
+
+LOCKS_BLOCK_READERS = sys.platform == "win32"
+"""Where they do, a file beside the one that is written holds the lock."""
 
 _open_files: WeakSet[FileIO] = WeakSet()
 
@@ -31,12 +35,11 @@ class LockedFile:
 
     def __init__(self, path: Path) -> None:
         """Raises BlockingIOError if another holds the lock."""
-        self.raw = FileIO(path, "r+", opener=_create)
-        finalize(self, self.raw.close)
-        _open_files.add(self.raw)
+        self.raw = self._opened(path)
+        self._lock = self._opened(f"{path.resolve()}.lock") if LOCKS_BLOCK_READERS else self.raw
         self._synced: float | None = None
         try:
-            free = lock_descriptor(self.raw.fileno(), blocking=False)
+            free = lock_descriptor(self._lock.fileno(), blocking=False)
         except OSError as error:
             free = True
             warnings.warn(
@@ -46,6 +49,7 @@ class LockedFile:
             )
         if not free:
             self.raw.close()
+            self._lock.close()
             raise BlockingIOError("another run is using it")
 
     def append(self, text: bytes) -> int:
@@ -65,8 +69,14 @@ class LockedFile:
     def close(self) -> None:
         """Release the lock, also for any child that still shares it, and the file."""
         if not self.raw.closed:
-            with self.raw, suppress(OSError):
-                unlock_descriptor(self.raw.fileno())
+            with self.raw, self._lock, suppress(OSError):
+                unlock_descriptor(self._lock.fileno())
+
+    def _opened(self, path: Path | str) -> FileIO:
+        file = FileIO(path, "r+", opener=_create)
+        finalize(self, file.close)
+        _open_files.add(file)
+        return file
 
 
 def _create(name: str, flags: int) -> int:

@@ -6,10 +6,10 @@ import sys
 import time
 from collections import deque
 from contextlib import closing, suppress
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 from typing import NamedTuple
 
-import loky
+from joblib import cpu_count
 
 from eda.evaluation.backend import Backend, Ended, EvaluationError, J, R, values_first
 from eda.evaluation.guard import Guard, has_exited, wait_for_exit
@@ -24,6 +24,12 @@ LOOK_SECONDS = 1.0
 
 FILES_PER_WORKER = 16
 """Room for a worker's pipes. The usual limit of 256 or 1,024 open files is too low for many."""
+
+PIPES_AT_ONCE = 60 if sys.platform == "win32" else sys.maxsize
+"""Windows cannot wait on more pipes in one call."""
+
+TURN_SECONDS = 0.02
+"""How long the first pipes are waited on, before any others are looked at."""
 
 
 class Assignment(NamedTuple):
@@ -40,7 +46,7 @@ class Pool(Backend[J, R]):
         self._pickled = parcel.pickled
         self._size = size
         self._timeout = timeout or math.inf
-        threads = str(max(loky.cpu_count() // size, 1))
+        threads = str(max(cpu_count() // size, 1))
         self._environment = {name: os.environ.get(name, threads) for name in THREAD_VARIABLES}
         self._guard: Guard | None = None
         self._workers: list[Worker] = []
@@ -93,7 +99,7 @@ class Pool(Backend[J, R]):
         """Wait for replies, until the next deadline at most. A worker's death is heard too."""
         workers = [worker for worker in self._workers if not worker.idle]
         left = [each.deadline - time.monotonic() for each in self._busy.values()]
-        pipes = wait([w.pipe for w in workers], min([*left, LOOK_SECONDS])) if workers else []
+        pipes = _readable([w.pipe for w in workers], min([*left, LOOK_SECONDS]))
         # The pipe hides a death while a child of the worker holds it open.
         return {w for w in workers if w.pipe in pipes or has_exited(w.child.process)}
 
@@ -128,6 +134,15 @@ class Pool(Backend[J, R]):
         for worker in workers:
             worker.pipe.close()
             self._workers.remove(worker)
+
+
+def _readable(pipes: list[Connection], seconds: float) -> list[object]:
+    """The pipes that have something to read, after a wait of at most so long for the first."""
+    groups = [pipes[i : i + PIPES_AT_ONCE] for i in range(0, len(pipes), PIPES_AT_ONCE)]
+    ready: list[object] = [pipe for group in groups[1:] for pipe in wait(group, 0)]
+    if len(groups) > 1:
+        seconds = 0 if ready else min(seconds, TURN_SECONDS)
+    return [*wait(groups[0], seconds), *ready] if groups else []
 
 
 def _allow_open_files(count: int) -> None:

@@ -54,8 +54,7 @@ class Worker:
                 [sys.executable, "-P", "-c", START, type(far_pipe).__name__, str(handle)],
                 environment,
                 stdin=subprocess.DEVNULL,
-                start_new_session=True,  # Ctrl-C is for the owner alone
-                **_passing(handle),
+                **_apart(handle),
             )
         self.idle = False
         """Whether it owes no reply: it has loaded the function and has no job."""
@@ -81,12 +80,15 @@ class Worker:
             self.pipe.send_bytes(b"")
 
 
-def _passing(handle: int) -> dict[str, Any]:
-    """The options of `Popen` by which a child inherits one end of a pipe."""
+def _apart(handle: int) -> dict[str, Any]:
+    """The options of `Popen` by which a child inherits one end of a pipe, and gets no Ctrl-C."""
     if sys.platform == "win32":
         os.set_handle_inheritable(handle, True)
-        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})}
-    return {"pass_fds": [handle]}
+        return {
+            "startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]}),
+            "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP,
+        }
+    return {"pass_fds": [handle], "start_new_session": True}
 
 
 def serve(pickled: bytes, pipe: Connection) -> None:

@@ -164,8 +164,6 @@ class LoopOptions(Options):
     def _check_executor(self) -> None:
         if self.executor is None:
             return
-        if hasattr(self.executor, "get_executor"):  # a Dask client
-            self.executor = self.executor.get_executor()
         if not hasattr(self.executor, "submit"):
             raise TypeError(f"executor must be a concurrent.futures one, not {self.executor!r}")
         if self.timeout is not None:

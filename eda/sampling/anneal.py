@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
-from loky import cpu_count
+from joblib import cpu_count
 
 from eda import checks, limits
 from eda.arrays import Points

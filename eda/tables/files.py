@@ -79,7 +79,12 @@ class TextFile:
         with OPENERS.get(self.path.suffix.lower(), open)(self.path, "rb") as file:
             try:
                 data = BufferedReader(file, SAMPLED_BYTES)
-                found = detect(data.peek(), include_encodings=ENCODINGS, max_bytes=SAMPLED_BYTES)
+                found = detect(
+                    data.peek(),
+                    include_encodings=ENCODINGS,
+                    max_bytes=SAMPLED_BYTES,
+                    prefer_superset=False,  # or chardet 8 would call ASCII Windows-1252
+                )
                 self.encoding = self.encoding or found["encoding"]
                 if self.encoding is None:
                     raise self.error(

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
-
+from eda.evaluation.locked_file import LockedFile
 from eda.learners import LEARNERS
 from runners.experiments.fingerprint import of_file
 from runners.experiments.records import RunRecord, read_run
@@ -22,10 +21,10 @@ def claimed(folder: Path) -> Iterator[None]:
     """Make the folder, and keep other comparisons out of it meanwhile."""
     (folder / "runs").mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
+        held = LockedFile(folder / ".lock")
+    except BlockingIOError:
         raise OSError(f"another comparison is running in {folder}") from None
-    with held:
+    with closing(held):
         yield
 
 

@@ -121,10 +121,9 @@ def test_with_dasks_own_retries_no_point_is_evaluated_more_than_twice(tmp_path):
 def test_a_large_function_is_in_no_task_and_leaves_the_scheduler_afterwards(mortal):
     table, sizes = np.random.default_rng(0).random(2**17), []
     with distributed.Client(mortal) as client:
-        measured = client.get_executor()
-        submit = measured.submit
-        measured.submit = lambda *task: sizes.append(len(cloudpickle.dumps(task))) or submit(*task)
-        result = eda.maximize(lambda x: table[x.sum()], 12, budget=5, executor=measured)
+        submit = client.submit
+        client.submit = lambda *task: sizes.append(len(cloudpickle.dumps(task))) or submit(*task)
+        result = eda.maximize(lambda x: table[x.sum()], 12, budget=5, executor=client)
         assert result.values.tolist() == table[result.points.sum(axis=1)].tolist()
         assert len(sizes) == 5
         assert max(sizes) + len(cloudpickle.dumps(mortal.scheduler.task_metadata)) < 2000

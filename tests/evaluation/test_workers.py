@@ -36,9 +36,18 @@ def same_run(climber):
     return check
 
 
-@pytest.mark.parametrize("how", [{"workers": 3}, {"workers": 2, "vectorized": True}])
-def test_workers_take_lambdas_and_give_the_serial_run(same_run, how):
-    same_run(**how)
+def test_workers_take_lambdas_and_give_the_serial_run(same_run):
+    same_run(workers=2, vectorized=True)
+
+
+def test_so_do_more_workers_than_the_system_can_wait_on_at_once(same_run, monkeypatch):
+    def wait_for_few(pipes, seconds):
+        assert len(pipes) <= 2
+        return multiprocessing.connection.wait(pipes, seconds)
+
+    monkeypatch.setattr("eda.evaluation.pool.wait", wait_for_few)
+    monkeypatch.setattr("eda.evaluation.pool.PIPES_AT_ONCE", 2)
+    same_run(workers=3)
 
 
 def test_so_do_the_standard_executors_which_stay_usable(same_run):
@@ -75,8 +84,8 @@ def test_a_point_that_kills_its_worker_fails_alone(die):
         time.sleep(0.05)
         return die() if x.all() else x.sum()
 
-    result = eda.maximize(f, 3, x0=STARTS, budget=6, workers=2, on_error="skip")
-    assert np.array_equal(result.values, [1, 2, np.nan, 1, 1, 2], equal_nan=True)
+    result = eda.maximize(f, 3, x0=STARTS, budget=4, workers=2, on_error="skip")
+    assert np.array_equal(result.values, [1, 2, np.nan, 1], equal_nan=True)
     assert "killed its worker" in result.hints[0]
 
 

@@ -1,4 +1,5 @@
 import csv
+import errno
 import os
 import subprocess
 import sys
@@ -263,6 +264,15 @@ def test_a_mistake_is_refused_before_anything_is_written(compare, change, messag
 def test_two_comparisons_cannot_share_a_folder_at_once(compare):
     with folder.claimed(Path("out")), pytest.raises(OSError, match="another comparison"):
         compare("ones", "random")
+
+
+def test_a_file_system_without_locks_brings_a_warning(compare, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with pytest.warns(UserWarning, match="cannot lock .*No locks available"):
+        assert len(compare("ones", "random").runs) == 2
 
 
 def test_a_script_beside_its_own_problems_py_is_told_what_to_do(tmp_path):
