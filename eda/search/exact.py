@@ -42,13 +42,13 @@ def mispredicted(
         return np.isfinite(values) & ~(np.abs(values - predictions) <= tolerance)
 
 
-class ExactSearch:
-    """Spends as few evaluations as it can, and counts how long the model has held."""
+class ModelChecks:
+    """Tests one model in as few evaluations as it can, and counts how long it has held."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
         self.held = 0
-        """Fresh checks that the model has passed since it last changed."""
+        """Fresh checks that the model has passed."""
         self._rounds = 0
 
     @property
@@ -56,12 +56,8 @@ class ExactSearch:
         """Whether every round of checks has held."""
         return self._rounds >= ROUNDS
 
-    def doubt(self) -> None:
-        """Start the checks again, because the model has changed or failed."""
-        self.held = self._rounds = 0
-
-    def try_best(self, structure: Structure, model: WalshModel) -> Probing[tuple[float, bool]]:
-        """Evaluate the model's best point. Returns its value, and whether that was predicted."""
+    def try_best(self, structure: Structure, model: WalshModel) -> Probing[tuple[bool, bool]]:
+        """Evaluate the model's best point. Returns whether it has a value, and is as predicted."""
         context, archive = self.context, self.context.archive
         starts = None if archive.best_row is None else archive.points(archive.best_row)[None]
         affordable = max(MOST_TERM_SWEEPS // (len(model.terms) + 1), LEAST_SWEEPS)
@@ -75,12 +71,11 @@ class ExactSearch:
             values = archive.values[archive.rows_of(best[0])[:1]]
         else:
             values = yield Batch(best, "sampling")
-        if missed := bool(mispredicted(structure, model, values, model.at(best)).any()):
-            self.doubt()
-        return float(values[0]), not missed
+        missed = mispredicted(structure, model, values, model.at(best)).any()
+        return bool(np.isfinite(values[0])), not missed
 
-    def check(self, structure: Structure, model: WalshModel) -> Probing[None]:
-        """One round of fresh points, which ends at the first that the model gets wrong."""
+    def check(self, structure: Structure, model: WalshModel) -> Probing[bool]:
+        """Whether the model holds on a round of fresh points, which ends at the first miss."""
         context, archive = self.context, self.context.archive
         points, done = self._checks(model), 0
         predictions = model.at(points)
@@ -89,11 +84,11 @@ class ExactSearch:
             fresh = np.array([point not in archive for point in points[step]])
             values = yield Batch(points[step], "checking")
             if mispredicted(structure, model, values, predictions[step]).any():
-                self.doubt()
-                return
+                return False
             self.held += int(np.count_nonzero(np.isfinite(values) & fresh))
             done = step.stop
         self._rounds += 1
+        return True
 
     def _checks(self, model: WalshModel) -> Points:
         context, archive = self.context, self.context.archive

@@ -10,12 +10,12 @@ from eda.network.posterior import Posterior
 from eda.sampling.sample import sample_optima
 from eda.search import moves
 from eda.search.failures import log_chance_of_value
-from eda.search.fitter import Fitter
 from eda.search.fresh import Taken, balanced_points, skewed_points, stacked
 from eda.search.guided import Guided
 from eda.search.local import IteratedSearch, Move
 from eda.search.moves import Guide, Position
 from eda.search.protocol import Batch, Context
+from eda.walsh.model import WalshModel
 
 MOVES: dict[Move, float] = {
     moves.cheapest_change: 4,
@@ -58,8 +58,10 @@ class Proposer:
     GUIDED: ClassVar[bool] = True
     """False leaves only the local moves, unranked, to measure what the network is worth."""
 
-    def __init__(self, context: Context, fitter: Fitter) -> None:
-        self._context, self._fitter = context, fitter
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.given: WalshModel | None = None
+        """An approximate model that the learner has fitted itself."""
         self._local, self._guided = IteratedSearch(context), Guided(context)
         self._gains, self._tries = np.zeros(NETWORK + 1), np.zeros(NETWORK + 1)
         self._sent: dict[bytes, tuple[int, Position | None]] = {}
@@ -74,10 +76,10 @@ class Proposer:
         context, archive, taken = self._context, self._context.archive, Taken(self._context)
         self._take_in()
         phases: list[str] = []
-        if len(archive) < FIRST_POINTS or archive.best_row is None or self._fitter.all_alike:
+        if len(archive) < FIRST_POINTS or archive.best_row is None or context.model.all_alike:
             phases += ["starting"] * self._start(taken, count)
         else:
-            posterior = self._fitter.network() if self.GUIDED and not exact else None
+            posterior = context.model.posterior() if self.GUIDED and not exact else None
             if posterior and posterior is not self._sampled:
                 self._adopt(posterior)
             rivals = self._draw(count, guided=posterior is not None)
@@ -126,9 +128,9 @@ class Proposer:
         context, archive = self._context, self._context.archive
         self._sampled, self._edges, self._ahead = posterior, context.network.edges, []
         self._log_chance = log_chance_of_value(context)
-        if self._fitter.given or self._edges:
+        if self.given or self._edges:
             model, starts = (
-                self._fitter.given or posterior.model(dense=False),
+                self.given or posterior.model(dense=False),
                 archive.points(archive.fittest(1)),
             )
             self._guided.starts = sample_optima(
@@ -145,7 +147,7 @@ class Proposer:
             # A new fit discards the choices that were not used.
             before_refit = int(self._network_share * 2 * REFIT_GROWTH * len(archive))
             spare = min(length // ROWS_PER_SPARE_CHOICE, len(archive) // 20, before_refit)
-            self._fitter.update()
+            context.model.update()
             choices = self._guided.choose(posterior, self._log_chance, taken, missing + spare)
             taken.choose(choices[:missing])
             self._ahead = choices[missing:]

@@ -6,6 +6,7 @@ that was evaluated before is answered free, except in a noisy run, where it is e
 The run may end at any `yield`.
 """
 
+import math
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,6 +17,7 @@ import numpy as np
 from eda.arrays import Edge, Floats, Points
 from eda.network.fit import Network
 from eda.search.archive import Archive
+from eda.search.models import OutcomeModel
 from eda.space.feasible import FeasibleSet
 from eda.space.space import Space
 from eda.walsh.model import WalshModel
@@ -52,7 +54,7 @@ class Context:
     surprises: list[int] = field(default_factory=list)
     """The archive rows that the last generation's model mispredicted."""
     effects: Floats | None = None
-    """What changing each variable of the best point did when the climb last tried, or NaN."""
+    """For `probe`: what changing each variable of the best point did in the climb, or NaN."""
     space: Space = cast(Space, None)  # noqa: RUF009
     """The variables and their levels; by default, the archive's."""
     feasible: FeasibleSet = cast(FeasibleSet, None)  # noqa: RUF009
@@ -73,9 +75,25 @@ class Context:
         self.feasible = self.feasible or FeasibleSet(self.space)
 
     @cached_property
+    def model(self) -> OutcomeModel:
+        """The run's Bayesian fit, which the search samples."""
+        return OutcomeModel(self.archive, noisy=self.noisy, planned=self.budget or 0)
+
+    @property
     def network(self) -> Network:
-        """The run's Bayesian fit, which a learner may grow and the loop samples."""
-        return Network(self.space, noisy=self.noisy, planned=self.budget or 0)
+        """The network of that fit."""
+        return self.model.network
+
+    @cached_property
+    def sweep(self) -> int:
+        """The evaluations that try each other level of each variable once: n, for n bits."""
+        return max(int((self.space.sizes - 1).sum()), 1)
+
+    @property
+    def left(self) -> float:
+        """The evaluations still planned. A run without a plan, or past it, has no end."""
+        left = (self.budget or 0) - len(self.archive)
+        return left if left > 0 else math.inf
 
     def random_points(self, count: int) -> Points:
         """Random feasible points, one a row."""
@@ -110,6 +128,8 @@ class Structure:
     """The variables that the sampler must hold at their levels in the best point."""
     progress: float | None = None
     """The share of its probing that the learner has done, where it can tell."""
+    grow: bool = False
+    """Let the network grow its own hypergraph. `edges` are then hints, which it tests first."""
 
 
 class Learner(Protocol):

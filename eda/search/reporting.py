@@ -6,12 +6,13 @@ import numpy as np
 
 from eda.arrays import Floats, Indices
 from eda.search.exact import ROUNDING, mispredicted
-from eda.search.fitter import ROWS_PER_TERM, Fitter
+from eda.search.models import ROWS_PER_TERM
+from eda.search.noise import Estimates
 from eda.search.protocol import Context, Reason, Structure
 from eda.search.report import Report, Trust
-from eda.search.schedule import SHORT_RUN, Schedule
+from eda.search.strategy import SHORT_RUN
 from eda.search.survey import JUDGED
-from eda.search.trust import FEWEST, r_squared
+from eda.search.trust import FEWEST, Forecasts, r_squared
 from eda.walsh.fitting import fit_complete, with_singles
 from eda.walsh.model import WalshModel
 
@@ -33,26 +34,32 @@ NOISE_HINT = (
 )
 
 
-def report_of(context: Context, structure: Structure, fitter: Fitter, schedule: Schedule) -> Report:
+def report_of(
+    context: Context,
+    structure: Structure,
+    *,
+    checks_passed: int,
+    forecasts: Forecasts,
+    surveyed: Indices,
+    estimates: Estimates,
+) -> Report:
     """Work out the model of a structure, and how far it can be trusted."""
     archive, rows = context.archive, context.archive.usable()
     values = archive.values[rows]
-    estimate = schedule.estimates.best() if context.noisy else None
-    hints = _hints(context, fitter)
+    estimate = estimates.best() if context.noisy else None
+    hints = _hints(context)
     if not context.noisy and archive.distinct == len(values) == context.space.size:
         model = fit_complete(archive.points(rows), values, context.space)
         if _is_exact(values, archive.predictions(model, rows)):
             trust = Trust(exact=True, checks=len(values), complete=True)
             return Report(model, trust, structure.reasons, None, hints)
-    given, held = structure.model, schedule.exact.held
+    given, held = structure.model, checks_passed
     if given is None and (structure.exact or structure.logarithm or context.plain):
-        given = fitter.least_squares(with_singles(context.n, structure.edges))
+        given = context.model.least_squares(with_singles(context.n, structure.edges))
     if given is None:
-        model, tested = _network_model(
-            context, structure := replace(structure), schedule, fitter.grows
-        )
+        model, tested = _network_model(context, structure := replace(structure), surveyed)
     else:
-        model, tested = given, schedule.forecasts.pairs()
+        model, tested = given, forecasts.pairs()
     trust = Trust(checks=len(tested), r2=r_squared(*tested.T))
     predictions = archive.predictions(model, rows)
     wrong = mispredicted(structure, model, values, predictions).any()
@@ -76,27 +83,21 @@ def report_of(context: Context, structure: Structure, fitter: Fitter, schedule: 
 
 
 def _network_model(
-    context: Context, structure: Structure, schedule: Schedule, grows: bool
+    context: Context, structure: Structure, surveyed: Indices
 ) -> tuple[WalshModel, Floats]:
     """The network in the function's own units, and its (value, prediction) on rows held out."""
     archive, rows = context.archive, context.archive.usable()
     if not len(rows):
         return WalshModel(context.space), np.empty((0, 2))
-    network = context.network.fork()
-    if not grows:
-        network.set_edges(structure.edges)
-    elif network.is_due(len(rows)):
-        network.fit(archive.points(rows), archive.values[rows], grow=True)
+    fork = context.model.fork()
+    network, fitted = fork.network, fork.fitted_to
+    fork.adopt(structure.edges, grow=structure.grow)
+    if structure.grow:
+        fork.refresh()
     structure.reasons = {
         edge: Reason(*why) for edge, why in network.reasons().items()
     } or structure.reasons
     network.drop_unconfirmed()
-
-    def fitted(rows: Indices) -> WalshModel:
-        network.fit(archive.points(rows), archive.values[rows], grow=False, rescale=False)
-        return network.model()
-
-    surveyed = schedule.survey.rows
     # The rows around the best point would otherwise outweigh the whole rest of the space.
     others = np.setdiff1d(rows, surveyed)
     room = max(network.dense_rows, ROWS_PER_TERM * len(network.terms)) - len(surveyed)
@@ -126,7 +127,7 @@ def _is_exact(values: Floats, predictions: Floats) -> bool:
         return bool((np.abs(values - predictions) <= allowed).all())
 
 
-def _hints(context: Context, fitter: Fitter) -> tuple[str, ...]:
+def _hints(context: Context) -> tuple[str, ...]:
     archive, network, hints = context.archive, context.network, []
     if count := np.count_nonzero(np.isfinite(archive.measured) & np.isinf(archive.values)):
         size = -archive.measured[np.isinf(archive.values)].max()
@@ -134,7 +135,7 @@ def _hints(context: Context, fitter: Fitter) -> tuple[str, ...]:
             f"{count:,} values, of size {size:.3g} or more, were taken for penalties. Their points "
             "count as infeasible, and the model does not describe them."
         )
-    if len(archive.usable()) >= FEWEST and fitter.all_alike:
+    if len(archive.usable()) >= FEWEST and context.model.all_alike:
         hints.append(
             "Every point gave the same value, so there was nothing to learn from. If only rare "
             "points differ, give one of them as x0, or declare the constraints."

@@ -1,0 +1,144 @@
+"""The strategies for a model that gives every value: a learner has one, or grows one."""
+
+from eda.arrays import Edge
+from eda.search.climb import Climb
+from eda.search.evidence import looks_sparse
+from eda.search.exact import CHECKS_PER_CELL, MOST_CHECKS, ModelChecks
+from eda.search.learning import Learning
+from eda.search.moves import Guide
+from eda.search.proposer import Proposer
+from eda.search.protocol import Batch, Context, Probing, Structure
+from eda.search.strategy import SHORT_RUN, Ending, ModelKind, Strategy
+from eda.walsh.model import WalshModel
+
+OVERRUN, TELLING_PROGRESS = 1.5, 0.15
+"""Exact growth ends if, this far through, it looks set to need this many times what is left."""
+
+MOST_IDLE, IDLE_BATCHES = 30, 2
+"""Exact growth is stuck after so many generations in a row of at most so many batches."""
+
+LARGE_GAP = 8
+"""Beside an exact model, the network is fitted to fill a batch only if that lacks so many."""
+
+
+class Diagnosis(Strategy):
+    """A few evaluations that tell whether exact growth is worth its price."""
+
+    def generation(self, last: Ending) -> Probing[Ending]:
+        """Test whether random pairs of variables add up."""
+        sparse = yield from looks_sparse(self.context)
+        return Ending(ModelKind.GROWING if sparse else ModelKind.APPROXIMATE)
+
+
+class ExactSearch(Strategy):
+    """Tries the model's best point, searches where the model cannot lead, and checks it."""
+
+    def __init__(self, context: Context, learning: Learning, proposer: Proposer) -> None:
+        super().__init__(context, learning, proposer)
+        self._checks, self._guide = ModelChecks(context), Guide()
+        self._checked: set[Edge] | None = None  # the edges of the model that is being checked
+        self._idle = self._highest_order = self._verified = 0
+
+    @property
+    def checks_passed(self) -> int:  # type: ignore[override]
+        """How many fresh points the model has predicted since it last changed."""
+        return self._checks.held
+
+    def generation(self, last: Ending) -> Probing[Ending]:
+        """Learn, sample, and check."""
+        structure = yield from self.learning.learn()
+        return (yield from self._follow(structure, ModelKind.EXACT))
+
+    def more(self, count: int) -> Batch:
+        """Local moves that the model ranks, unless the gap is worth a fit of the network."""
+        return self.proposer.propose(count, self._guide if count < LARGE_GAP else None)
+
+    def snapshot(self) -> Structure:
+        """The model that is being checked, or else what the learner has so far."""
+        return self.learning.structure if self.checks_passed else super().snapshot()
+
+    def _follow(self, structure: Structure, kind: ModelKind) -> Probing[Ending]:
+        """Spend a generation on a structure, or hand it over if it is not exact."""
+        context, archive, model = self.context, self.context.archive, structure.model
+        if model is None or self._kind_of(structure) is not ModelKind.EXACT:
+            self._checked = None
+            return Ending(self._kind_of(structure))
+        if not structure.settled or model.terms.keys() != self._checked:
+            self._checks, self._checked = ModelChecks(context), set(model.terms)
+        self._guide = Guide([edge for edge in model.terms if len(edge) > 1], model.at)
+        before = len(archive) - self.learning.spent
+        held = not context.optimising or (yield from self._sample(structure, model))
+        if held and structure.settled:
+            held = yield from self._checks.check(structure, model)
+        idle = len(archive) - before <= IDLE_BATCHES * context.batch_size
+        self._idle = self._idle + 1 if idle else 0
+        # A model that has passed its first checks must also give every earlier value.
+        trusted = held and self.checks_passed > 0
+        self.learning.find_surprises(self._verified if trusted else None)
+        self._verified = len(archive) if trusted else 0
+        if context.surprises or not held:
+            self._checks = ModelChecks(context)
+        return Ending(kind, self._checks.converged)
+
+    def _sample(self, structure: Structure, model: WalshModel) -> Probing[bool]:
+        """Whether the model's best point was as predicted, and no search found a better one."""
+        has_value, predicted = yield from self._checks.try_best(structure, model)
+        order = max(map(len, model.terms), default=0)
+        too_rare_for_checks = order > self._highest_order and CHECKS_PER_CELL << order > MOST_CHECKS
+        self._highest_order = max(order, self._highest_order)
+        no_value = structure.settled and not has_value
+        checked = predicted and self._checks.converged
+        if too_rare_for_checks or no_value or self._idle >= MOST_IDLE or checked:
+            predicted &= not (yield from self._search_while_gaining())
+        return predicted
+
+    def _search_while_gaining(self) -> Probing[bool]:
+        context, archive = self.context, self.context.archive
+        first, record = archive.improved_at, None
+        while archive.improved_at != record and not context.plain:
+            record = archive.improved_at
+            yield from self._spend(
+                lambda count: self.proposer.propose(count, self._guide), SHORT_RUN * context.sweep
+            )
+        return archive.improved_at != first
+
+
+class GrowthSearch(ExactSearch):
+    """Exact growth: a climb, and then the learner's `probe` for as long as that is affordable."""
+
+    def __init__(self, context: Context, learning: Learning, proposer: Proposer) -> None:
+        super().__init__(context, learning, proposer)
+        self.possible = hasattr(learning.learner, "probe") and not (
+            context.noisy or context.feasible.constrained
+        )
+        """Whether it may still be tried, which it is only once."""
+        self._climb: Climb | None = None
+        self._probed_from = 0
+
+    def generation(self, last: Ending) -> Probing[Ending]:
+        """Climb if this is the first, and then grow, sample and check."""
+        if (self.possible and not (yield from self._climbed())) or self._overruns():
+            return Ending(ModelKind.APPROXIMATE)
+        structure = yield from self.learning.learn("probe")
+        return (yield from self._follow(structure, ModelKind.GROWING))
+
+    def snapshot(self) -> Structure:
+        """During the climb, its effects are all that is known."""
+        if self._climb:
+            return Structure(model=self._climb.model(), exact=True, settled=False)
+        return super().snapshot()
+
+    def _climbed(self) -> Probing[bool]:
+        """Whether a sparse model may still exist after the climb."""
+        context = self.context
+        self.possible, context.model.grows = False, True
+        self._climb = climb = Climb(context)
+        yield from climb.run()
+        self._climb, context.effects, self._probed_from = None, climb.effects, len(context.archive)
+        return not climb.unbounded
+
+    def _overruns(self) -> bool:
+        context, progress = self.context, self.learning.structure.progress or 0.0
+        spent = len(context.archive) - self._probed_from
+        telling = context.optimising and progress >= TELLING_PROGRESS
+        return telling and spent * (1 / progress - 1) > OVERRUN * context.left
