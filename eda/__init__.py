@@ -1,4 +1,4 @@
-"""Optimise an expensive function of discrete choices, and learn which variables interact."""
+"""Optimise an expensive function of choices and numbers, and learn which variables interact."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -25,10 +25,13 @@ if TYPE_CHECKING:
     from eda.search.protocol import Context as Context
     from eda.search.protocol import Learner as Learner
     from eda.search.protocol import Structure as Structure
+    from eda.space.conditions import when as when
     from eda.space.constraints import at_least as at_least
     from eda.space.constraints import at_most as at_most
     from eda.space.constraints import exactly as exactly
     from eda.space.constraints import max_changes as max_changes
+    from eda.space.ranges import integer as integer
+    from eda.space.ranges import real as real
     from eda.table_model import fit_table as fit_table
     from eda.walsh.model import WalshModel as WalshModel
 
@@ -54,13 +57,16 @@ _HOMES = {
     "explain": "eda.attribution",
     "fit_table": "eda.table_model",
     "group_l1_path": "eda.group_l1.any_loss",
+    "integer": "eda.space.ranges",
     "learn_structure": "eda.api",
     "max_changes": "eda.space.constraints",
     "maximize": "eda.api",
     "minimize": "eda.api",
     "minimize_group_l1": "eda.group_l1.any_loss",
+    "real": "eda.space.ranges",
     "subset_walsh": "eda.probing",
     "walsh_transform": "eda.probing",
+    "when": "eda.space.conditions",
 }
 __all__ = list(_HOMES)
 

@@ -11,7 +11,7 @@ Edge = tuple[int, ...]
 Bits = NDArray[np.uint8]
 """One point, of shape (n,), or one point a row, of shape (k, n)."""
 
-Points = NDArray[np.unsignedinteger[Any]]
+Points = NDArray[Any]
 """The same for any space: each variable's level number, in the space's `dtype`."""
 
 Floats = NDArray[np.float64]

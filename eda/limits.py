@@ -4,10 +4,13 @@ MAX_VARIABLES = 100_000
 """The longest string of bits."""
 
 MAX_LEVELS = 5_000
-"""The most levels of one variable. A fit keeps a number for each two of them."""
+"""The most levels in one variable's list."""
+
+MAX_RANGES = 1000
+"""The most wide ranges in a space. Each keeps a grid of up to 20,000 values."""
 
 MAX_TOTAL_LEVELS = 2_000_000
-"""The most levels of all variables together."""
+"""The most levels of all lists together."""
 
 MAX_CONSTRAINT_CELLS = 2**25
 """The most inequalities times levels of all variables, which are kept as one matrix."""

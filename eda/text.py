@@ -1,6 +1,8 @@
 """How points, edges and summaries are written, by the library and the command alike."""
 
-from collections.abc import Iterable, Sequence
+import difflib
+import reprlib
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +25,13 @@ def shown(point: ArrayLike) -> str:
     """A point as a message shows it."""
     text = bit_string(point)
     return text if len(text) <= SHOWN_BITS else f"{text[:SHOWN_BITS]}... ({len(text):,} bits)"
+
+
+def close_match(name: str, names: Collection[str]) -> str:
+    """The end of a message about an unknown name."""
+    if close := difflib.get_close_matches(name, names, 1):
+        return f"did you mean {close[0]!r}?"
+    return f"there are {reprlib.repr(list(names))[1:-1]}"
 
 
 def edge_label(edge: Edge, names: Sequence[str] | None = None) -> str:

@@ -81,7 +81,7 @@ def _declared(content: dict[str, Any]) -> Declared:
             baseline = space.decode(space.encode(baseline, "the baseline")[0])
         for bound in bounds:
             if bound.kind != "max_changes":  # its baseline may come from elsewhere
-                bound.loads(space, None)
+                bound.terms(space, None)
     return Declared(space, baseline, bounds)
 
 

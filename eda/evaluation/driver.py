@@ -191,7 +191,7 @@ class Driver(Generic[T]):
                 f"a learner must yield a matrix with one point of {space.n} variables a row, "
                 f"not shape {points.shape}"
             )
-        if np.count_nonzero(points > self._top_levels):
+        if space.closed and np.count_nonzero(points > self._top_levels):
             levels = "0s and 1s" if space.binary else "level numbers, each under its space.sizes"
             raise ValueError(f"a learner must yield points of {levels}")
         phases = [batch.phase] * len(points) if isinstance(batch.phase, str) else batch.phase

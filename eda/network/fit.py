@@ -52,7 +52,7 @@ class Network:
         self.prior = Prior.usual(space.n, FOR_TABLES if table else FOR_SEARCH)
         rows = TABLE_ROWS if table else RUN_ROWS
         self.growth = EdgeGrowth(self.basis)
-        self.dense_rows = max(min(rows, MAX_DENSE_CELLS // int(space.offsets[-1])), 2)
+        self.dense_rows = max(min(rows, MAX_DENSE_CELLS // int(space.knots.sum())), 2)
         self.outliers: Indices = np.empty(0, dtype=np.int64)
         """The rows that the last fit left out."""
         self.scale = scales.linear(np.zeros(1))
@@ -143,7 +143,8 @@ class Network:
             if (self.edges, len(self.outliers)) == before:
                 break
         self.rows, self.told, self._changed = len(values), len(values), False
-        self._unvaried = np.flatnonzero((points == points[0]).all(axis=0)).tolist()
+        marked = self.basis.space.marked(points)
+        self._unvaried = np.flatnonzero((marked == marked[0]).all(axis=0)).tolist()
 
     def _fit_once(self, points: Points, values: Floats, *, grow: bool, rescale: bool) -> None:
         beat()

@@ -13,9 +13,9 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from eda.arrays import Floats, Indices, Points
-from eda.network.prior import Distances
 from eda.network.regression import Regression
 from eda.walsh.basis import Basis, Columns, Term
+from eda.walsh.kernel import Kernel
 
 MAX_CONTRASTS = 1500
 """Past this, testing every term against every contrast would take too much memory."""
@@ -97,9 +97,9 @@ class EdgeGrowth:
         order = np.argsort(-_shares(fit, self._basis.singles)[left, right])[:TRANSFORMED_PAIRS]
         left, right, newest = left[order], right[order], slice(-TRANSFORMED_ROWS, None)
         squared = np.tanh(rates / 2) ** 2
-        distances = Distances(self._basis.space, points[newest])
-        M = distances.correlations(
-            distances.indicators(points[newest]), 2 * np.arctanh(squared.clip(max=0.9))
+        kernel = Kernel(self._basis.space, points[newest])
+        M = kernel.correlations(
+            kernel.features(points[newest]), 2 * np.arctanh(squared.clip(max=0.9))
         )
         M = M * np.exp(np.log1p(squared).sum().clip(max=30)) - 1  # less the term of the mean
         u = (fit.spins[left, newest] * fit.spins[right, newest] * fit.duals[newest]).astype(
@@ -150,7 +150,7 @@ class EdgeGrowth:
         for index in (count + best).tolist():
             row, contrast = divmod(int(origins[index]), self._size)
             term = tuple(sorted({*parents[row]} ^ {contrast}))
-            cells = prod(self._basis.space.sizes[self._basis.owners[list(term)]].tolist())
+            cells = prod(self._basis.space.knots[self._basis.owners[list(term)]].tolist())
             if scores[index] > 0 and cells <= MAX_TABLE_CELLS:
                 listed[term] = index
                 grown = (parents[row], contrast) if contrast in term else (term[:-1], term[-1])

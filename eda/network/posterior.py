@@ -7,9 +7,10 @@ import numpy as np
 from scipy.linalg import blas
 
 from eda.arrays import Floats, Points
-from eda.network.prior import Distances, Prior, inverse_factor
+from eda.network.prior import Prior, inverse_factor
 from eda.walsh.basis import Basis, Columns, Term
 from eda.walsh.dense import Dense
+from eda.walsh.kernel import Kernel
 from eda.walsh.model import WalshModel
 
 
@@ -49,7 +50,7 @@ class Posterior:
     def means(self, points: Points) -> tuple[Floats, Floats]:
         """The mean at each point, and a row with its prior covariance with the known ones."""
         columns = self._columns(points)
-        across = self._distances.correlations(self._distances.indicators(points), self.prior.rates)
+        across = self._kernel.correlations(self._kernel.features(points), self.prior.rates)
         across *= self.prior.dense
         across += columns.T @ self._weighted
         return self._terms.means @ columns + across @ self._duals, across
@@ -69,8 +70,8 @@ class Posterior:
 
     def prior_covariance(self, first: Points, second: Points) -> Floats:
         """The covariance between two sets of points, before any value is known."""
-        distances = Distances(self.basis.space, second)
-        dense = distances.correlations(distances.indicators(first), self.prior.rates)
+        kernel = Kernel(self.basis.space, second)
+        dense = kernel.correlations(kernel.features(first), self.prior.rates)
         sparse = self._columns(first).T @ (self._terms.variances[:, None] * self._columns(second))
         covariance: Floats = self.prior.dense * dense + sparse
         return covariance
@@ -111,7 +112,7 @@ class Posterior:
 
     def _hold(self, points: Points) -> None:
         self.points, self._duals = points, self._white @ self._root
-        self._distances = Distances(self.basis.space, points)
+        self._kernel = Kernel(self.basis.space, points)
         self._weighted = self._terms.variances[:, None] * self._columns(points)
 
 

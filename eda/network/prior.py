@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from eda.arrays import Floats, Indices, Points
 from eda.space.space import Space
+from eda.walsh.kernel import Kernel
 
 
 class Belief(NamedTuple):
@@ -41,44 +41,6 @@ RELEVANCE_SPREAD = 0.6
 
 STEPS = 8
 """Steps of L-BFGS in a fit that goes on from the last, and so need not converge."""
-
-SPARSE_LEVELS = 16
-"""With more levels a variable than this, a sparse product is quicker than a dense one."""
-
-
-class Distances:
-    """The distance from each level of each variable to that of some fixed points."""
-
-    def __init__(self, space: Space, points: Points) -> None:
-        self._space = space
-        self._owners = np.repeat(np.arange(space.n), space.sizes)
-        levels = np.arange(len(self._owners)) - space.offsets[self._owners]
-        self.table: Floats = (levels[:, None] != points.T[self._owners]).astype(np.float64)
-        for i in np.flatnonzero(space.ordered).tolist():
-            self.table[space.offsets[i] : space.offsets[i + 1]] = space.distances(i)[
-                :, points[:, i]
-            ]
-
-    def indicators(self, points: Points) -> Floats:
-        """A row for each point, with a 1 in the column of each of its levels."""
-        shape, columns = (len(points), len(self._owners)), points + self._space.offsets[:-1]
-        if shape[1] > SPARSE_LEVELS * self._space.n:
-            bounds = np.arange(0, columns.size + 1, self._space.n)
-            rows: Floats = sparse.csr_array((np.ones(columns.size), columns.ravel(), bounds), shape)
-            return rows
-        rows = np.zeros(shape)
-        rows[np.arange(len(rows))[:, None], columns] = 1
-        return rows
-
-    def correlations(self, indicators: Floats, rates: Floats) -> Floats:
-        """The heat kernel between some points, in rows, and the fixed ones."""
-        exponents: Floats = (indicators * -rates[self._owners]) @ self.table
-        return np.exp(exponents, out=exponents)
-
-    def totals(self, indicators: Floats, weights: Floats) -> Floats:
-        """For each variable, the weighted sum of its distances between all pairs of points."""
-        by_level = np.einsum("lp,lp->l", indicators.T @ weights, self.table)
-        return np.bincount(self._owners, by_level).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -153,14 +115,14 @@ def tuned(
     prior deviation. `owners` gives each single term's variable. With `restart` the values are
     unlike the last ones, so the search is longer, and may begin at the usual prior.
     """
-    distances = Distances(space, points)
-    indicators, edge_kernel = distances.indicators(points), edges.T @ edges
+    kernel = Kernel(space, points)
+    features, edge_kernel = kernel.features(points), edges.T @ edges
     centres = Prior.usual(space.n, prior.belief).logs
     spreads = np.concatenate([prior.belief.spreads, np.full(space.n, RELEVANCE_SPREAD)])
 
     def cost(logs: Floats) -> tuple[float, Floats]:
         trial = Prior(logs, prior.belief)
-        dense = trial.dense * distances.correlations(indicators, trial.rates)
+        dense = trial.dense * kernel.correlations(features, trial.rates)
         singles = spins * np.sqrt(trial.singles[owners])[:, None]
         covariance = dense + singles.T @ singles + trial.edges * edge_kernel + 1
         covariance.flat[:: len(values) + 1] += trial.noise
@@ -169,7 +131,7 @@ def tuned(
         duals = precision @ values
         slope = (precision - np.outer(duals, duals)) / 2  # of the cost, in the covariance
         dense *= slope
-        by_rate = -trial.rates * distances.totals(indicators, dense)
+        by_rate = -trial.rates * kernel.totals(features, dense)
         by_single = np.bincount(owners, np.einsum("sp,sp->s", singles @ slope, singles), space.n)
         shared = [
             dense.sum(),

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from eda.arrays import Floats, Points
-from eda.network.prior import Distances, Prior, inverse_factor
+from eda.network.prior import Prior, inverse_factor
 from eda.walsh.basis import Basis, Columns, Term
+from eda.walsh.kernel import Kernel
 
 LEAST_NOISE = 1e-3
 """The residuals of an exact fit are rounding, and are not scaled up past this to look for more."""
@@ -41,8 +42,8 @@ class Regression:
         rates = prior.rates
         for rows in np.array_split(np.arange(len(points)), -(-len(points) // block)):
             part = points[rows]
-            distances = Distances(basis.space, part)
-            dense = prior.dense * distances.correlations(distances.indicators(part), rates)
+            kernel = Kernel(basis.space, part)
+            dense = prior.dense * kernel.correlations(kernel.features(part), rates)
             root = inverse_factor(dense + prior.noise * np.eye(len(part)))
             self._blocks.append((slice(rows[0], rows[-1] + 1), root))
         sizes, unlike = basis.space.sizes, 1 - np.exp(-rates)

@@ -13,11 +13,22 @@ from eda.space.space import Space
 from eda.walsh.model import WalshModel
 
 
+def read_points(given: object, space: Space, what: str) -> Points:
+    """Points that are to be evaluated, and so must lie within the variables' ranges."""
+    points = space.encode(given, what)
+    for i in space.off_grid(points).tolist():
+        own = space.variables[i]
+        for number in points[~own.holds(points[:, i]), i][:1].tolist():
+            shown = f"{space.labels[i]} = {own.levels[number]!r}"
+            raise ValueError(f"{what} has {shown}, which is {own.wanted()}")
+    return points
+
+
 def read_baseline(baseline: object, space: Space) -> Points | None:
     """The one point that a run is compared with."""
     if baseline is None:
         return None
-    points = space.encode(baseline, "baseline")
+    points = read_points(baseline, space, "baseline")
     if len(points) != 1:
         raise ValueError(f"baseline must be one point, not {len(points)}; give others as x0")
     point: Points = points[0]
@@ -37,16 +48,19 @@ def starting_points(x0: Points, baseline: Points | None, feasible: FeasibleSet) 
     return x0
 
 
-def read_data(data: Any, space: Space) -> tuple[Points, Floats]:
-    """Earlier measurements, in the function's own sign. Failed rows come first."""
+def read_data(data: Any, space: Space, baseline: Points | None) -> tuple[Space, Points, Floats]:
+    """Earlier measurements in the function's own sign, and a space that includes their levels.
+
+    Failed rows come first.
+    """
     if data is None:
-        return np.empty((0, space.n), space.dtype), np.empty(0)
+        return space, np.empty((0, space.n), space.dtype), np.empty(0)
     if isinstance(data, str | os.PathLike) or hasattr(data, "columns"):
         from eda.tables.measurements import read_measurements
 
         points, values = read_measurements(data, space)
     elif isinstance(data, tuple | list) and len(data) == 2:
-        points = space.encode(data[0], "data")
+        space, points = space.read_earlier(data[0], "data", baseline)
         values = np.array(as_values(data[1], points, space, none_fails=True))
     else:
         raise TypeError(
@@ -54,7 +68,7 @@ def read_data(data: Any, space: Space) -> tuple[Points, Floats]:
             f"not {reprlib.repr(data)}"
         )
     order = np.argsort(~np.isnan(values), kind="stable")  # a point's last row is its value
-    return points[order], values[order]
+    return space, points[order], values[order]
 
 
 def read_prior(prior: object, space: Space) -> tuple[Edge, ...]:

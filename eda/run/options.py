@@ -66,7 +66,7 @@ class Options:
     def __post_init__(self) -> None:
         if self.n is None:
             raise TypeError("n, the number of bits, is missing: call it as in maximize(f, 40)")
-        self.space = space = Space.of(self.n, self.names)
+        space = Space.of(self.n, self.names)
         if self.budget is not None:
             self.budget = checks.whole_number("budget", self.budget)
         if self.seed is not None:
@@ -76,12 +76,14 @@ class Options:
             self.batch_size = checks.whole_number("batch_size", self.batch_size, most=most)
         if not isinstance(self.journal, str | os.PathLike | None):
             raise TypeError(f"journal must be a path, not {self.journal!r}")
-        self.baseline_point = inputs.read_baseline(self.baseline, space)
-        self.data_points, self.data_values = inputs.read_data(self.data, space)
-        x0 = space.encode([] if self.x0 is None else self.x0, "x0")
+        baseline = inputs.read_baseline(self.baseline, space)
+        space, self.data_points, self.data_values = inputs.read_data(self.data, space, baseline)
+        self.space = space
+        self.baseline_point = None if baseline is None else baseline.astype(space.dtype)
+        x0 = inputs.read_points([] if self.x0 is None else self.x0, space, "x0")
         listed = None if self.candidates is None else space.encode(self.candidates, "candidates")
         known = np.vstack([x0, self.data_points])
-        self.feasible = FeasibleSet(space, self.constraints, self.baseline_point, listed, known)
+        self.feasible = FeasibleSet(space, self.constraints, self.baseline_point, listed, known, x0)
         self.starts = inputs.starting_points(x0, self.baseline_point, self.feasible)
         self.prior_edges = inputs.read_prior(self.prior, space)
 

@@ -1,4 +1,4 @@
-"""Iterated local search, for what compiled loops cannot read: users' tests and a dense part."""
+"""Iterated local search, for what compiled loops cannot read: tests, curves and a dense part."""
 
 from functools import cached_property
 
@@ -34,13 +34,15 @@ class LocalSearch:
 
     def improve(self, start: Points, guess: Points, sweeps: int) -> Points:
         """A point no worse than the feasible start. The guess is good, but may be infeasible."""
-        self._sweeps_left = sweeps
-        best = self._better(self._climb(start), self._climb(guess))
+        self._sweeps_left, pinned = sweeps, self.model.space.pinned
+        best = self._climb(start)
+        if (guess != start).any():
+            best = self._better(best, self._climb(guess))
         while self._sweeps_left > 0:
             kicked = best
             for _ in range(KICK):
                 kicked = self.feasible.moved(self.rng, kicked)[0]
-            best = self._better(best, self._climb(np.where(self.fixed, start, kicked)))
+            best = self._better(best, self._climb(pinned(np.where(self.fixed, start, kicked))))
         return best
 
     def nearest(self, start: Points, found: Points) -> Points:
@@ -87,6 +89,20 @@ class LocalSearch:
 
     def _neighbours(self, point: Points) -> Points:
         space, rng = self.model.space, self.rng
+        if space.closed and not (space.conditional or space.continuous.any()):
+            near = self._changes_and_swaps(point)
+        else:
+            variables = rng.choice(np.flatnonzero(space.active(point)), NEIGHBOURS)
+            near = space.pinned(space.stepped(rng, np.tile(point, (NEIGHBOURS, 1)), variables))
+        if self.feasible.constrained and (region := self.feasible.region).bounds:
+            near = np.concatenate([near, region.proposed(rng, np.tile(point, (REPAIRED, 1)))])
+            near = near[region.within_bounds(near)]
+        changed = near != point
+        useful: Points = near[changed.any(axis=1) & ~changed[:, self.fixed].any(axis=1)]
+        return useful
+
+    def _changes_and_swaps(self, point: Points) -> Points:
+        space, rng = self.model.space, self.rng
         cells = rng.permutation(space.offsets[-1])[:NEIGHBOURS]
         variables = np.searchsorted(space.offsets, cells, side="right") - 1
         singles = np.tile(point, (len(cells), 1))
@@ -100,10 +116,4 @@ class LocalSearch:
         swaps = np.tile(point, (len(i), 1))
         swaps[np.arange(len(i)), i], swaps[np.arange(len(i)), j] = point[j], point[i]
 
-        near = np.concatenate([singles, swaps[space.sizes[i] == space.sizes[j]]])
-        if self.feasible.constrained and (region := self.feasible.region).bounds:
-            near = np.concatenate([near, region.proposed(rng, np.tile(point, (REPAIRED, 1)))])
-            near = near[region.within_bounds(near)]
-        changed = near != point
-        useful: Points = near[changed.any(axis=1) & ~changed[:, self.fixed].any(axis=1)]
-        return useful
+        return np.concatenate([singles, swaps[space.sizes[i] == space.sizes[j]]])

@@ -12,6 +12,9 @@ from eda.walsh.model import WalshModel
 DEFAULT_SWEEPS = 1000
 """A few milliseconds on a model of some hundred variables."""
 
+LOCAL_COST = 10
+"""Curves and conditions are left to local search, whose sweeps take about so many times longer."""
+
 
 def sample_optima(
     model: WalshModel,
@@ -57,6 +60,10 @@ def _improved(
     """Ignore the constraints, then heed the bounds, then the tests: each only where needed."""
     if feasible.candidates is not None:
         return _best_candidates(model, feasible.candidates, starts, fixed)
+    if not (model.by_level and model.space.closed):
+        local = LocalSearch(model, feasible, fixed, rng)
+        shares = np.append(sweeps, np.full(len(starts) - 1, sweeps // len(starts))) // LOCAL_COST
+        return np.array(list(map(local.improve, starts, starts, shares.tolist())))
     if model.space.binary:
         rows = best_bits(model, starts, fixed, sweeps, rng)
     else:

@@ -44,6 +44,7 @@ def solve_or_refuse(rows: Rows, bounds: Sequence[Bound]) -> Wide:
 def _solve(rows: Rows, used: Flags) -> optimize.OptimizeResult:
     """There is one unknown for each level, and each variable takes one of its levels."""
     count = rows.offsets[-1]
+    used = np.append(used, np.ones(len(rows.limits) - len(used), dtype=bool))  # the conditions
     one_each = sparse.csr_array((np.ones(count), np.arange(count), rows.offsets))
     units = np.where(rows.units > 0, rows.units, 1.0)[used]  # the solver's tolerance is absolute
     scaled = sparse.csr_array(rows.loads[used] / units[:, np.newaxis])

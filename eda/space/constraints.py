@@ -4,21 +4,38 @@ import math
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 
 from eda import checks
-from eda.arrays import Floats, Points
+from eda.arrays import Floats, Indices, Points
 from eda.space.levels import text
 from eda.space.space import Space
+from eda.space.variable import INACTIVE, Variable
 
 Test = Callable[[Any], object]
 """A cheap function of the user's form of a point, which is true where it is feasible."""
 
 Variables = Iterable[str | int] | str | int
 Weights = Iterable[float] | Mapping[Any, float | Mapping[Any, float]]
+
+Summand = Callable[[Indices], Floats]
+"""What one variable adds to a sum, at each of some marked level numbers."""
+
+
+@dataclass(frozen=True)
+class ValueTerm:
+    """A range adds its value times a weight."""
+
+    variable: Variable
+    weight: float
+
+    def __call__(self, numbers: Indices) -> Floats:
+        """The term at these level numbers."""
+        return np.where(numbers == INACTIVE, 0.0, self.weight * self.variable.values(numbers))
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,21 +60,18 @@ class Bound:
         """The constraint is sign · sum <= sign · total for each of these."""
         return {"at_least": (-1,), "exactly": (1, -1)}.get(self.kind, (1,))
 
-    def loads(self, space: Space, baseline: Points | None) -> Floats:
-        """What each level of each variable adds to the sum."""
-        loads = np.zeros(space.offsets[-1])
+    def terms(self, space: Space, baseline: Points | None) -> dict[int, Summand]:
+        """What each variable in the sum adds to it. An inactive one adds nothing."""
         try:
-            for i, weight in self._weighted(space):
-                own = loads[space.offsets[i] : space.offsets[i + 1]]
-                if self.kind != "max_changes":
-                    own[:] = _level_weights(space, i, weight)
-                elif baseline is not None:
-                    own[:] = np.arange(len(own)) != baseline[i]
-                else:
-                    raise ValueError("it counts changes from the baseline, so give a baseline")
+            weighted = dict(self._weighted(space))
+            if self.kind != "max_changes":
+                return {i: _weighted_term(space, i, weight) for i, weight in weighted.items()}
+            if baseline is None:
+                raise ValueError("it counts changes from the baseline, so give a baseline")
+            marked = space.marked(baseline.ravel()).tolist()
+            return {i: partial(_changes, marked[i]) for i in weighted}
         except (TypeError, ValueError) as error:
             raise type(error)(f"{self}: {error}") from None
-        return loads
 
     def _weighted(self, space: Space) -> Iterable[tuple[int, Any]]:
         """The variables in the sum, each with its weight."""
@@ -71,7 +85,10 @@ class Bound:
             every = self.kind == "max_changes" or len(self.weights or ()) == space.n
             variables = np.flatnonzero(every | (space.sizes == 2)).tolist()
             if not variables:
-                raise ValueError("it counts two-level variables that are on, and there are none")
+                raise ValueError(
+                    "it counts two-level variables that are on, and there are none"
+                    + "; name the ranges to sum, as in of=['a', 'b']" * bool(space.ranges.any())
+                )
         if self.weights is None:
             return [(i, 1.0) for i in variables]
         if len(self.weights) != len(variables):
@@ -87,6 +104,7 @@ Constraint = Bound | Test
 def at_most(total: float, of: Variables | None = None, weights: Weights | None = None) -> Bound:
     """At most so many two-level variables are on, among all or among those in `of`.
 
+    A range in `of` counts with its value, so `at_most(100, of=["oat", "rice"])` bounds their sum.
     With `weights`, a list or a dict by name, the bound is on the sum of their weights. A variable
     of any number of levels may have a dict of weights by level, in which those left out weigh 0.
     """
@@ -170,21 +188,36 @@ def _numbers(space: Space, variables: Iterable[object]) -> list[int]:
     return list(numbers)
 
 
-def _level_weights(space: Space, i: int, weight: object) -> list[float]:
-    what, size = f"the weight of {space.labels[i]!r}", len(space.levels[i])
-    weights = [0.0] * size
+def _changes(baseline: int, numbers: Indices) -> Floats:
+    """Becoming active or inactive is the parent's change, and does not count again."""
+    changes: Floats = 1.0 * ((numbers != baseline) & (numbers != INACTIVE) & (baseline != INACTIVE))
+    return changes
+
+
+def _by_level(weights: Floats, numbers: Indices) -> Floats:
+    listed = (numbers >= 0) & (numbers < len(weights))
+    return np.where(listed, weights.take(numbers, mode="clip"), 0.0)
+
+
+def _weighted_term(space: Space, i: int, weight: object) -> Summand:
+    what, size = f"the weight of {space.labels[i]!r}", int(space.sizes[i])
+    if space.ranges[i] and not isinstance(weight, Mapping):
+        return ValueTerm(space.variables[i], _finite(weight, what))
+    weights = np.zeros(size)
     if isinstance(weight, Mapping):
         for level, own in weight.items():
-            weights[space.number(i, level, "it")] = _finite(own, what)
+            if (number := space.number(i, level, "it")) >= size:
+                raise ValueError(f"{space.labels[i]} = {level!r} is never proposed")
+            weights[number] = _finite(own, what)
     elif size == 2:
         weights[1] = _finite(weight, what)
     elif _finite(weight, what):
-        example = {space.labels[i]: {text(space.levels[i][-1]): 1}}
+        example = {space.labels[i]: {text(space.levels[i][size - 1]): 1}}
         raise ValueError(
             f"{space.labels[i]!r} has {size} level{'s' * (size > 1)}, so it is neither on nor off; "
             f"weigh its levels, as in weights={example}"
         )
-    return weights
+    return partial(_by_level, weights)
 
 
 def _finite(number: object, what: str) -> float:

@@ -36,6 +36,7 @@ class FeasibleSet:
     """The points that meet the constraints and, if there are `candidates`, are among them.
 
     All points here are level numbers. `hints` may be feasible, and help where few points are.
+    Values that the space never proposes are infeasible, except those of the baseline and `given`.
     An empty set is refused. Every answer depends only on its arguments, not on earlier calls.
     """
 
@@ -46,18 +47,20 @@ class FeasibleSet:
         baseline: Points | None = None,
         candidates: Points | None = None,
         hints: Points | None = None,
+        given: Points | None = None,
     ) -> None:
         self.space = space
         self.constraints = checked_constraints(constraints)
         self.constrained = bool(self.constraints) or candidates is not None
         self.baseline = None if baseline is None else baseline.ravel()
+        self._given = self._stacked(baseline, given)
         self.candidates: Points | None = None
         self._lists: dict[int, Points | None] = {}
         self._catalogues: dict[int, tuple[Points, bool]] = {}
         self._share = 1.0
         if candidates is not None:
-            distinct = self._distinct(self._matrix(candidates))
-            self.candidates = distinct[self.region.contains(distinct)]
+            distinct = self._distinct(space.pinned(self._matrix(candidates)))
+            self.candidates = distinct[space.holds(distinct) & self.region.contains(distinct)]
             self._keys = {point.tobytes() for point in self.candidates}
             if not self._keys:
                 raise ValueError("none of the points to choose from meets the constraints")
@@ -67,8 +70,8 @@ class FeasibleSet:
             self._starts = trial[self.region.contains(trial)]
             self._share = len(self._starts) / len(trial)
             if self._share < COMMON:
-                given = [self._matrix(some) for some in (baseline, hints) if some is not None]
-                self._found = self.region.first_points(rng, np.concatenate([self._starts, *given]))
+                known = self._stacked(self._starts, baseline, hints)
+                self._found = self.region.first_points(rng, known[self._allowed(known)])
                 starts = rng.choice(self._found, min(STARTS, self.region.batch))
                 self._starts = self.region.mixed(rng, starts, TESTS_PER_DRAW)
             else:
@@ -95,20 +98,33 @@ class FeasibleSet:
         """Whether each row is feasible. A single point counts as one row."""
         points = self._matrix(points)
         if not self.constrained:
-            return np.ones(len(points), dtype=bool)
+            return self._allowed(points)
         if self.candidates is None:
-            return self.region.contains(points)
+            allowed = self._allowed(points)
+            allowed[allowed] = self.region.contains(points[allowed])
+            return allowed
         return np.array([point.tobytes() in self._keys for point in points], dtype=bool)
+
+    def _allowed(self, points: Points) -> Flags:
+        allowed = self.space.holds(points)
+        for i in self.space.off_grid(points).tolist():
+            given = (points[:, i, np.newaxis] == self._given[:, i]).any(axis=1)
+            allowed &= given | self.space.variables[i].allows(points[:, i])
+        return allowed
 
     def broken(self, point: Points) -> str | None:
         """The first constraint that a point breaks, in words, or None if it is feasible."""
         if self.contains(point)[0]:
             return None
+        if not self._allowed(self._matrix(point))[0]:
+            return "the variables' own levels and ranges"
         return self.region.broken(point.ravel()) or "the list of points to choose from"
 
     @cached_property
     def size(self) -> int | None:
         """How many points are feasible, where that is known."""
+        if self.candidates is None and len(self.space.off_grid(self._given)):
+            return None
         if not self.constrained:
             return self.space.size
         points = self.listed(COUNTED) if self.candidates is None else self.candidates
@@ -153,6 +169,11 @@ class FeasibleSet:
             return moved
         return np.where(self.contains(moved)[:, np.newaxis], moved, points)
 
+    def repaired(self, rng: np.random.Generator, points: Points) -> Points:
+        """The points, pinned, after a few changes towards the bounds. They may still break some."""
+        points = self.space.pinned(self._matrix(points))
+        return self.region.repaired(rng, points) if self.constraints else points
+
     def unseen(self, rng: np.random.Generator, count: int, seen: Container[Points]) -> Points:
         """Distinct random feasible points that are not in `seen`, fewer only if none is left."""
         new: dict[bytes, Points] = {}
@@ -196,6 +217,10 @@ class FeasibleSet:
 
     def _matrix(self, points: Points) -> Points:
         return np.asarray(points, dtype=self.space.dtype).reshape(-1, self.space.n)
+
+    def _stacked(self, *parts: Points | None) -> Points:
+        given = [self._matrix(some) for some in parts if some is not None]
+        return np.concatenate(given) if given else self._matrix(np.empty(0))
 
     def _distinct(self, points: Points) -> Points:
         return points[list({point.tobytes(): k for k, point in enumerate(points)}.values())]

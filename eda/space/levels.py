@@ -30,15 +30,15 @@ def checked_levels(name: str, given: object) -> tuple[Level, ...]:
     """A variable's levels in the order of their numbers: numbers rise, and off precedes on."""
     if _is_interval(given):
         raise ValueError(
-            f"{name!r} is given as a continuous interval, {text(given)}. List the levels to try "
-            "instead, as in [0.0, 0.5, 1.0] or numpy.linspace(0, 1, 11)"
+            f"{name!r} is given as a continuous interval, {text(given)}. Give a range as "
+            "eda.real(low, high) or eda.integer(low, high), and levels as a list"
         )
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise TypeError(
             f"the levels of {name!r} must be a list, such as ['low', 'high'] or range(1, 9), "
             f"not {reprlib.repr(given)}"
         )
-    levels = [_native(level) for level in islice(given, MAX_LEVELS + 1)]
+    levels = [native(level) for level in islice(given, MAX_LEVELS + 1)]
     if not levels:
         raise ValueError(f"{name!r} has no levels")
     if len(levels) > MAX_LEVELS:
@@ -65,9 +65,29 @@ def is_number(level: Level) -> bool:
     return isinstance(level, Real | Decimal) and not isinstance(level, bool)
 
 
+def as_amount(value: object) -> float:
+    """The number that a value is or spells, or else NaN."""
+    value = native(value)
+    if is_number(value) or isinstance(value, str):
+        with suppress(ValueError, OverflowError):
+            return float(value)
+    return math.nan
+
+
+def is_empty(value: object) -> bool:
+    """Whether a value is None, or what a file or a data frame makes of it."""
+    return not _spelling(value)
+
+
+def unlisted(values: Iterable[object]) -> list[Level]:
+    """Values as further levels, each once."""
+    spelt = {_spelling(value): native(value) for value in values}
+    return [value if spelling else None for spelling, value in spelt.items()]
+
+
 def plain(level: Level) -> Any:
     """A level as JSON can hold it. Any other object becomes text that is the same in every run."""
-    level = _native(level)
+    level = native(level)
     if isinstance(level, Enum):
         return level.name
     if level is None or isinstance(level, bool | str):
@@ -123,7 +143,7 @@ def _is_interval(given: object) -> bool:
     )
 
 
-def _native(level: Level) -> Level:
+def native(level: Level) -> Level:
     """A NumPy scalar as the Python value that it prints as."""
     if isinstance(level, np.floating):
         return float(str(level))

@@ -1,6 +1,7 @@
 """Bounds as rows of inequalities: which points meet them, and the list of all that do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from eda.arrays import Flags, Floats, Indices, Points
 from eda.compiled import compiled
 from eda.limits import MAX_CONSTRAINT_CELLS
-from eda.space.constraints import Bound
-from eda.space.space import Space
+from eda.space.constraints import Bound, Summand
+from eda.space.lattice import Lattice
+from eda.space.variable import MOST_TRIED
 
 Wide = NDArray[np.uint16]
 """Points of any space in one type, so that each loop is compiled once."""
@@ -36,27 +38,45 @@ class Rows(NamedTuple):
     member_starts: Indices
     members: Indices
     """Row c holds the variables members[member_starts[c] : member_starts[c + 1]]."""
+    ranks: Wide
+    """For a variable of many levels, its levels in the order of their loads in each row."""
 
 
-def build_rows(space: Space, bounds: Sequence[Bound], baseline: Points | None = None) -> Rows:
-    """One row for each of the bounds' signs, in their order."""
-    count, starts = sum(len(bound.signs) for bound in bounds), space.offsets[:-1]
-    if count * space.offsets[-1] > MAX_CONSTRAINT_CELLS:
+def build_rows(
+    lattice: Lattice, bounds: Sequence[Bound], terms: Sequence[Mapping[int, Summand]]
+) -> Rows:
+    """One row for each of the bounds' signs, in their order, and then those of the conditions."""
+    conditions, offsets, starts = lattice.condition_rows(), lattice.offsets, lattice.offsets[:-1]
+    count = sum(len(bound.signs) for bound in bounds) + len(conditions)
+    if count * offsets[-1] > MAX_CONSTRAINT_CELLS:
         raise ValueError(
-            f"{count:,} inequalities on {space.offsets[-1]:,} levels are past the limit of "
+            f"{count:,} inequalities on {offsets[-1]:,} levels are past the limit of "
             f"{MAX_CONSTRAINT_CELLS:,} for their product"
         )
-    loads, limits = np.empty((count, space.offsets[-1])), np.empty(count)
+    sums = chain(
+        (
+            ({i: term(lattice.numbers(i)) for i, term in own.items()}, bound.total, bound.signs)
+            for bound, own in zip(bounds, terms, strict=True)
+        ),
+        ((parts, total, (1,)) for parts, total in conditions),
+    )
+    loads, limits = np.zeros((count, offsets[-1])), np.empty(count)
     row = 0
-    for bound in bounds:
-        own, slack = _on_a_grid(bound.loads(space, baseline), bound.total, starts)
-        for sign in bound.signs:
-            loads[row], limits[row] = sign * own, sign * bound.total + slack
+    for parts, total, signs in sums:
+        for i, part in parts.items():
+            loads[row, offsets[i] : offsets[i + 1]] = part
+        own, slack = _on_a_grid(loads[row], total, starts)
+        for sign in signs:
+            loads[row], limits[row] = sign * own, sign * total + slack
             row += 1
+    ranks = np.zeros(loads.shape, dtype=np.uint16)
+    for i in np.flatnonzero(lattice.sizes > MOST_TRIED).tolist():
+        places = slice(offsets[i], offsets[i + 1])
+        ranks[:, places] = np.argsort(loads[:, places], kind="stable")
     ranges = np.maximum.reduceat(loads, starts, 1) - np.minimum.reduceat(loads, starts, 1)
     inside = ranges > 0
     units = ranges.sum(axis=1) / np.maximum(inside.sum(axis=1), 1)
-    return Rows(space.offsets, loads, limits, units, *_by_row(inside.T), *_by_row(inside))
+    return Rows(offsets, loads, limits, units, *_by_row(inside.T), *_by_row(inside), ranks)
 
 
 def _on_a_grid(loads: Floats, total: float, starts: Indices) -> tuple[Floats, float]:
@@ -66,7 +86,7 @@ def _on_a_grid(loads: Floats, total: float, starts: Indices) -> tuple[Floats, fl
     """
     step = 4 * np.spacing(np.maximum.reduceat(np.abs(loads), starts).sum() + abs(total))
     rounded = np.round(loads / step) * step
-    return rounded, float(step * (1 + np.count_nonzero(rounded != loads)))
+    return rounded, float(step * (1 + np.logical_or.reduceat(rounded != loads, starts).sum()))
 
 
 def _by_row(flags: Flags) -> tuple[Indices, Indices]:

@@ -1,58 +1,84 @@
-"""Points in the forms that users give them, as level numbers."""
+"""Points in the forms that users give them, as a column of cells for each variable."""
 
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from eda.arrays import Points
+from eda.space.variable import Variable
 
-if TYPE_CHECKING:
-    from eda.space.space import Space
+ABSENT = object()
+"""The cell of a variable that a point does not mention."""
 
 
-def read_points(space: "Space", points: Any, what: str) -> Points:
-    """One point or several, as a new matrix. `what` names the argument in errors."""
-    if isinstance(points, Iterable) and not hasattr(points, "__len__"):
-        points = list(points)
+class Labelled(Protocol):
+    """What reading needs to know of a space."""
+
+    n: int
+    named: bool
+    names: tuple[str, ...] | None
+    variables: tuple[Variable, ...]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The name of each variable."""
+
+
+def read_cells(space: Labelled, points: Any, what: str) -> list[Any] | None:
+    """Each variable's cells, or None if the points are plain bits. `what` names them in errors."""
     columns = _named_columns(space, points, what)
     if columns is None and not space.named:
-        return _read_bits(points, space.n, what)
+        return None
     if columns is None:
-        columns = _positional_columns(space, points, what)
-    if len(set(map(len, columns))) > 1:
+        return _positional_columns(space, points, what)
+    lengths = {len(cells) for cells in columns if cells is not ABSENT}
+    if len(lengths) > 1:
         raise ValueError(f"the columns of {what} differ in length")
-    numbers = [[space.number(i, cell, what) for cell in cells] for i, cells in enumerate(columns)]
-    return np.ascontiguousarray(np.array(numbers, dtype=space.dtype).T)
+    count = max(lengths, default=1)
+    return [[ABSENT] * count if cells is ABSENT else cells for cells in columns]
 
 
-def _named_columns(space: "Space", points: Any, what: str) -> list[Any] | None:
+def other_names(space: Labelled, points: Any) -> str:
+    """The end of a message about a missing variable, which may be there under another name."""
+    first = points[0] if isinstance(points, Sequence) and points else points
+    others = [key for key in map(str, _headings(first)) if key not in space.labels]
+    return f"; it has {reprlib.repr(others)[1:-1]}, which the space has not" if others else ""
+
+
+def _headings(source: Any) -> Any:
+    fields = getattr(getattr(source, "dtype", None), "names", None) or ()
+    return getattr(source, "columns", source.keys() if hasattr(source, "keys") else fields)
+
+
+def _named_columns(space: Labelled, points: Any, what: str) -> list[Any] | None:
     """Each variable's cells from a data frame, a dict or dicts. None if no names are given."""
     if _is_row(space, points):
         cells = _by_name(space, points, points.keys(), what)
         whole_columns = all(
-            isinstance(cell, list | np.ndarray) and space.level_numbers(i).find(cell) is None
-            for i, cell in enumerate(cells)
+            cell is ABSENT or (isinstance(cell, list | np.ndarray) and own.find(cell) is None)
+            for own, cell in zip(space.variables, cells, strict=True)
         )
         return cells if whole_columns else [[cell] for cell in cells]
     if isinstance(points, Sequence) and points and all(_is_row(space, row) for row in points):
         rows = [_by_name(space, row, row.keys(), what) for row in points]
         return list(zip(*rows, strict=True))
-    headings = getattr(points, "columns", getattr(getattr(points, "dtype", None), "names", None))
-    if headings is None or not _are_names(space, headings):
+    headings = _headings(points)
+    if not len(headings) or not _are_names(space, headings):
         return None
-    return [np.atleast_1d(column) for column in _by_name(space, points, headings, what)]
+    columns = _by_name(space, points, headings, what)
+    return [column if column is ABSENT else np.atleast_1d(column) for column in columns]
 
 
-def _is_row(space: "Space", point: Any) -> bool:
+def _is_row(space: Labelled, point: Any) -> bool:
     """Whether this is a dict, or a data frame's row with names."""
     if isinstance(point, Mapping):
         return True
     return hasattr(point, "keys") and np.ndim(point) == 1 and _are_names(space, point.keys())
 
 
-def _are_names(space: "Space", headings: Iterable[object]) -> bool:
+def _are_names(space: Labelled, headings: Iterable[object]) -> bool:
     """A frame is read by position only if it, or the space, has no names to match."""
     headings = list(headings)
     if set(space.labels) <= set(map(str, headings)):
@@ -60,24 +86,18 @@ def _are_names(space: "Space", headings: Iterable[object]) -> bool:
     return space.names is not None and any(isinstance(heading, str) for heading in headings)
 
 
-def _by_name(space: "Space", source: Any, keys: Iterable[object], what: str) -> list[Any]:
+def _by_name(space: Labelled, source: Any, keys: Iterable[object], what: str) -> list[Any]:
     """The entry for each variable. Other entries, such as measured values, are left."""
     keys = list(keys)
     found = {str(key): key for key in keys}
-    if missing := [label for label in space.labels if label not in found]:
-        others = [key for key in found if key not in space.labels]
-        raise ValueError(
-            f"{what} gives no level for {reprlib.repr(missing)[1:-1]}"
-            + (f"; it has {reprlib.repr(others)[1:-1]}, which the space has not" if others else "")
-        )
     if len(found) < len(keys):
         for label in space.labels:
             if keys.count(label) > 1:
                 raise ValueError(f"{what} has more than one column named {label!r}")
-    return [source[found[label]] for label in space.labels]
+    return [source[found[label]] if label in found else ABSENT for label in space.labels]
 
 
-def _positional_columns(space: "Space", points: Any, what: str) -> list[Any]:
+def _positional_columns(space: Labelled, points: Any, what: str) -> list[Any]:
     """Each variable's cells from rows that list the levels in the variables' order."""
     rows = np.asarray(points, dtype=object).tolist() if hasattr(points, "__array__") else points
     if isinstance(rows, list | tuple):
@@ -91,7 +111,7 @@ def _positional_columns(space: "Space", points: Any, what: str) -> list[Any]:
     )
 
 
-def _read_bits(points: Any, n: int, what: str) -> Points:
+def read_bits(points: Any, n: int, what: str) -> Points:
     """Rows of 0s and 1s, or strings of them."""
     wanted = f"{what} must be one or more points of {n} bits, each 0 or 1"
     try:

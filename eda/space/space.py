@@ -1,7 +1,5 @@
 """The variables of a problem, and the translation between their levels and level numbers."""
 
-import difflib
-import math
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -10,57 +8,48 @@ from typing import Any
 
 import numpy as np
 
-from eda import checks, limits
-from eda.arrays import Flags, Floats, Indices, Points
-from eda.space.levels import (
-    Level,
-    LevelNumbers,
-    checked_levels,
-    from_plain,
-    is_number,
-    plain,
-    text,
-)
-from eda.space.reading import read_points
-from eda.text import shown
+from eda import checks
+from eda.arrays import Indices, Points
+from eda.space.conditions import Conditions
+from eda.space.declaring import declared_variables, stored_declaration
+from eda.space.layout import Layout
+from eda.space.levels import Level, from_plain, is_empty, plain, text
+from eda.space.reading import ABSENT, other_names, read_bits, read_cells
+from eda.space.variable import BIT, INACTIVE, Variable
+from eda.text import close_match, shown
 
 Point = dict[str, Any] | Indices
-"""A point as users see it: a level for each name, or an array of bits."""
-
-DISTANCE_POWER = 1.5
-"""Between 1, which suits a rough response to an ordered variable, and 2, a smooth one."""
+"""A point as users see it: a level for each active variable's name, or an array of bits."""
 
 
-class Space:
-    """Variables and their levels. Inside the library a point is an array of level numbers.
-
-    Build one with `Space.of`, which checks what it is given.
-    """
+class Space(Layout):
+    """Named variables with their conditions. Build one with `Space.of`, which checks them."""
 
     def __init__(
         self,
         n: int,
         names: tuple[str, ...] | None = None,
-        levels: tuple[tuple[Level, ...], ...] | None = None,
+        levels: Sequence[Variable | Sequence[Level]] | None = None,
         ordered: Sequence[bool] | None = None,
+        conditions: Conditions | None = None,
     ) -> None:
-        self.n = n
+        variables = (
+            own if isinstance(own, Variable) else Variable(own, ordered=bool(flag))
+            for own, flag in zip(levels or (), ordered or [False] * n, strict=False)
+        )
+        super().__init__(tuple(variables) or (BIT,) * n, conditions or {})
         self.names = names
         self.named = levels is not None
         """Whether users see points as dicts. Otherwise they are arrays of bits."""
-        self.levels = levels or ((0, 1),) * n
+        self.levels = tuple(own.levels for own in self.variables)
         """Each variable's levels by number. Of two levels, number 1 is "on"."""
-        self.sizes: Indices = np.array(list(map(len, levels))) if levels else np.full(n, 2)
-        self.ordered: Flags = np.array(ordered, dtype=bool) if ordered else np.zeros(n, dtype=bool)
-        self.binary = bool((self.sizes == 2).all())
-        self.dtype: np.dtype[Any] = np.min_scalar_type(self.sizes.max() - 1)
-        self._level_numbers: dict[int, LevelNumbers] = {}
 
     @staticmethod
     def of(given: object, names: Iterable[object] | None = None) -> "Space":
-        """The space of n bits, or of a mapping from names to levels. A space stays as it is."""
+        """The space of n bits, or of a mapping from names to variables. A space stays as it is."""
         if isinstance(given, Mapping):
-            given = _from_mapping(given)
+            variables, conditions = declared_variables(given)
+            given = Space(len(given), tuple(variables), [*variables.values()], None, conditions)
         if isinstance(given, list | tuple | set):
             raise TypeError(
                 "give n, the number of bits, as a whole number, or a dict from each variable's "
@@ -74,21 +63,23 @@ class Space:
             raise ValueError("the space names its variables already, so leave out `names`")
         return Space(space.n, renamed)
 
+    def including(self, columns: Mapping[str, Iterable[object]]) -> "Space":
+        """The space with level numbers for these values too, which earlier data have.
+
+        A value that is not listed can then be learned from, but is never proposed.
+        """
+        variables = [
+            own.including(c for c in columns.get(label, ()) if c is None or not _is_missing(c))
+            for label, own in zip(self.labels, self.variables, strict=True)
+        ]
+        if not self.named or tuple(variables) == self.variables:
+            return self
+        return Space(self.n, self.names, variables, None, self.conditions)
+
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """The names, or x0, x1, ... where there are none."""
         return self.names or tuple(f"x{i}" for i in range(self.n))
-
-    @cached_property
-    def offsets(self) -> Indices:
-        """Where each variable's levels begin in a list of all levels, and where the last end."""
-        return np.concatenate([[0], np.cumsum(self.sizes)])
-
-    @cached_property
-    def size(self) -> int:
-        """How many points there are."""
-        sizes, counts = np.unique(self.sizes, return_counts=True)
-        return math.prod(int(size) ** int(count) for size, count in zip(sizes, counts, strict=True))
 
     def index(self, variable: object) -> int:
         """The number of a variable that is given by its name or its number."""
@@ -101,80 +92,124 @@ class Space:
         if not isinstance(variable, str):
             raise TypeError(f"a variable is given by its name or its number, not {variable!r}")
         if variable not in self._indices:
-            close = difflib.get_close_matches(variable, self.labels, 1)
-            hint = f"did you mean {close[0]!r}?" if close else f"there are {_few(self.labels)}"
-            raise ValueError(f"there is no variable {variable!r}; {hint}")
+            raise ValueError(
+                f"there is no variable {variable!r}; {close_match(variable, self.labels)}"
+            )
         return self._indices[variable]
 
     @cached_property
     def _indices(self) -> dict[str, int]:
         return {label: i for i, label in enumerate(self.labels)}
 
-    def level_numbers(self, i: int) -> LevelNumbers:
-        """The look-up from variable i's levels to their numbers."""
-        if i not in self._level_numbers:
-            self._level_numbers[i] = LevelNumbers(self.levels[i])
-        return self._level_numbers[i]
+    def level_numbers(self, i: int) -> Variable:
+        """Variable i, which finds the numbers of its levels."""
+        return self.variables[i]
 
     def number(self, i: int, level: object, what: str = "X") -> int:
         """The number of one of variable i's levels. `what` names its source in errors."""
-        number = self.level_numbers(i).find(level)
+        number = self.variables[i].find(level)
         if number is None:
             raise ValueError(
-                f"{what} has {self.labels[i]} = {from_plain(plain(level))!r}, which is not among "
-                f"its levels: {_few(map(plain, self.levels[i]))}"
+                f"{what} has {self.labels[i]} = {from_plain(plain(level))!r}, which is "
+                + self.variables[i].wanted()
             )
         return number
 
-    def encode(self, points: object, what: str = "X") -> Points:
-        """Arrays, bit strings, a dict, dicts or a data frame, as rows of level numbers."""
-        return read_points(self, points, what)
+    def encode(self, points: Any, what: str = "X") -> Points:
+        """Arrays, bit strings, a dict, dicts or a data frame, as pinned rows of level numbers.
+
+        An inactive variable needs no cell, and any that it has is ignored.
+        """
+        if isinstance(points, Iterable) and not hasattr(points, "__len__"):
+            points = list(points)
+        if (columns := read_cells(self, points, what)) is None:
+            return read_bits(points, self.n, what)
+        rows, missing = self._numbered(columns, what, {})
+        if missing:
+            raise ValueError(f"{what} gives no level for {missing}{other_names(self, points)}")
+        return rows
+
+    def read_earlier(
+        self, points: Any, what: str, baseline: Points | None
+    ) -> tuple["Space", Points]:
+        """Points from a space that may have changed since, and a space that includes their levels.
+
+        A variable that they lack takes the baseline's level.
+        """
+        if isinstance(points, Iterable) and not hasattr(points, "__len__"):
+            points = list(points)
+        columns = read_cells(self, points, what) if self.named else None
+        if columns is None:
+            return self, self.encode(points, what)
+        space = self.including(dict(zip(self.labels, columns, strict=True)))
+        defaults = dict(enumerate([] if baseline is None else self.marked(baseline).tolist()))
+        defaults |= dict.fromkeys(np.flatnonzero(self.sizes == 1).tolist(), 0)
+        rows, missing = space._numbered(columns, what, defaults)
+        if missing:
+            raise ValueError(
+                f"{what} gives no level for {missing}{other_names(self, points)}. A new variable "
+                "takes its baseline level in earlier rows, so give a baseline that has one"
+            )
+        return space, rows
+
+    def _numbered(
+        self, columns: list[Any], what: str, defaults: Mapping[int, int]
+    ) -> tuple[Points, str]:
+        """Cells as pinned rows, and the names of the active variables that some row lacks."""
+        rows, missing = np.zeros((len(columns[0]), self.n), dtype=self.dtype), []
+        for i in [*(i for i in range(self.n) if i not in self.conditions), *self.conditions]:
+            find, cells = self.variables[i].find, columns[i]
+            needed = self.active(rows)[:, i] if i in self.conditions else np.ones(len(rows), bool)
+            for k in np.flatnonzero(needed).tolist():
+                number = None if cells[k] is ABSENT else find(cells[k])
+                if number is None and not _is_missing(cells[k]):
+                    number = self.number(i, cells[k], what)
+                if number is None and (number := defaults.get(i, INACTIVE)) == INACTIVE:
+                    missing.append(self.labels[i])
+                    break
+                rows[k, i] = number
+        return self.pinned(rows), reprlib.repr(missing)[1:-1]
 
     def decode(self, point: Points) -> Point:
         """One point as the user's function gets it."""
-        return self._as_dict(point) if self.named else point.astype(np.int64)
+        return self._as_dicts(point[np.newaxis])[0] if self.named else point.astype(np.int64)
 
     def decode_all(self, points: Points) -> list[dict[str, Any]] | Indices:
         """Rows of level numbers as a list of dicts, or as a matrix of bits."""
-        return list(map(self._as_dict, points)) if self.named else points.astype(np.int64)
+        return self._as_dicts(points) if self.named else points.astype(np.int64)
 
-    def _as_dict(self, point: Points) -> dict[str, Any]:
-        return dict(
-            zip(self.labels, map(tuple.__getitem__, self.levels, point.tolist()), strict=True)
-        )
+    def _as_dicts(self, points: Points) -> list[dict[str, Any]]:
+        labels, levels = self.labels, self.levels
+        return [
+            {name: own[k] for name, own, k in zip(labels, levels, row, strict=True) if k >= 0}
+            for row in self.marked(points).tolist()
+        ]
+
+    def plain_point(self, point: Points) -> dict[str, Any]:
+        """A point's active variables as JSON can hold them. `encode` reads that back."""
+        return {name: plain(level) for name, level in self._as_dicts(point[np.newaxis])[0].items()}
 
     def show(self, point: Points) -> str:
         """A point as messages and summaries write it."""
         if not self.named:
             return shown(point)
-        return ", ".join(f"{name}={text(level)}" for name, level in self._as_dict(point).items())
-
-    def random_points(self, rng: np.random.Generator, count: int) -> Points:
-        """Uniformly random points, one a row."""
-        sizes = 2 if self.binary else self.sizes
-        points: Points = rng.integers(sizes, size=(count, self.n), dtype=self.dtype)
-        return points
-
-    def distances(self, i: int) -> Floats:
-        """How unlike each two levels of variable i are. Unordered levels are all 1 apart."""
-        size = int(self.sizes[i])
-        if not self.ordered[i]:
-            return 1.0 - np.eye(size)
-        steps = np.arange(size)
-        by_gap: Floats = (2 * steps / (size - 1)) ** DISTANCE_POWER
-        return np.asarray(by_gap[np.abs(steps[:, np.newaxis] - steps)])
+        levels = self._as_dicts(point[np.newaxis])[0]
+        return ", ".join(f"{name}={text(level)}" for name, level in levels.items())
 
     def to_json(self) -> dict[str, Any]:
         """The space as plain data. A level that JSON cannot hold is stored as its text."""
         if not self.named:
             return {"n": self.n, "names": self.names and list(self.names)}
-        rows = zip(self.labels, self.levels, self.ordered.tolist(), strict=True)
-        return {
-            "variables": [
-                {"name": name, "levels": plain(levels), "ordered": ordered}
-                for name, levels, ordered in rows
-            ]
-        }
+        rows = [
+            {"name": name, **own.to_json()}
+            for name, own in zip(self.labels, self.variables, strict=True)
+        ]
+        for child, parents in self.conditions.items():
+            rows[child]["when"] = {
+                self.labels[i]: [plain(self.levels[i][k]) for k in numbers.tolist()]
+                for i, numbers in parents.items()
+            }
+        return {"variables": rows}
 
     @staticmethod
     def from_json(stored: Any) -> "Space":
@@ -183,14 +218,8 @@ class Space:
             if "variables" not in stored:
                 return Space.of(stored["n"], stored["names"])
             rows = stored["variables"]
-            n = checks.check_n(len(rows))
-            levels = tuple(from_plain(row["levels"]) for row in rows)
-            if not all(
-                isinstance(own, tuple) and 0 < len(own) <= limits.MAX_LEVELS for own in levels
-            ):
-                raise TypeError("a variable has no list of levels")
-            ordered = [bool(row["ordered"]) and len(row["levels"]) > 2 for row in rows]
-            return Space(n, checks.as_names([row["name"] for row in rows], n), levels, ordered)
+            names = checks.as_names([row["name"] for row in rows], checks.check_n(len(rows)))
+            return Space.of(dict(zip(names or (), map(stored_declaration, rows), strict=True)))
         except KeyError as error:
             raise ValueError(f"the stored space lacks the field {error}") from error
         except TypeError as error:
@@ -205,23 +234,8 @@ class Space:
     def __repr__(self) -> str:
         if not self.named:
             return f"Space({self.n} bits)"
-        return f"Space({reprlib.repr(dict(zip(self.labels, self.levels, strict=True)))})"
+        return f"Space({reprlib.repr(dict(zip(self.labels, self.variables, strict=True)))})"
 
 
-def _from_mapping(variables: Mapping[Any, object]) -> Space:
-    n = checks.whole_number("the number of variables", len(variables), most=limits.MAX_VARIABLES)
-    levels, total = [], 0
-    for name, given in variables.items():
-        if not isinstance(name, str):
-            raise TypeError(f"a variable's name must be text, such as {str(name)!r}, not {name!r}")
-        levels.append(checked_levels(name, given))
-        total += len(levels[-1])
-        if total > limits.MAX_TOTAL_LEVELS:
-            raise ValueError(f"the space is past the limit of {limits.MAX_TOTAL_LEVELS:,} levels")
-    ordered = [len(own) > 2 and all(map(is_number, own)) for own in levels]
-    return Space(n, tuple(map(str, variables)), tuple(levels), ordered)
-
-
-def _few(items: Iterable[object]) -> str:
-    """The first few of a list, for a message."""
-    return reprlib.repr(list(items))[1:-1]
+def _is_missing(cell: object) -> bool:
+    return cell is ABSENT or is_empty(cell)

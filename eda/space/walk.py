@@ -10,6 +10,7 @@ import numpy as np
 from eda.arrays import Flags, Floats, Indices
 from eda.compiled import compiled
 from eda.space.linear import Rows, Wide
+from eda.space.variable import MOST_TRIED
 
 MAX_REPAIRS = 12
 """The most changes that follow a move to bring it back within the constraints."""
@@ -66,10 +67,11 @@ def walk(
     """Move each point in place, and return the best point that each has passed.
 
     A point takes about `work` steps of arithmetic, shared among the temperatures, or stops at
-    `most_moves`. One that starts outside the constraints is inside after its first move. The steps
-    are closures because numba counts references to every array passed in a call.
+    `most_moves`. One that starts outside the constraints is inside after its first move, and with
+    no moves it is only repaired. The steps are closures because numba counts references to every
+    array passed in a call.
     """
-    offsets, loads, limits, units, row_starts, own_rows, member_starts, row_members = rows
+    offsets, loads, limits, units, row_starts, own_rows, member_starts, row_members, ranks = rows
     origins, cells, bounds, members, slot_starts, slot_tables, slot_strides = tables
     n, best_points = len(fixed), points.copy()
     x, at, totals = np.zeros(n, np.int64), origins.copy(), np.zeros(len(limits))
@@ -89,6 +91,29 @@ def walk(
         size = offsets[i + 1] - offsets[i]
         level = x[i] + 1 + draw(size - 1)
         return int(level - size * (level >= size))
+
+    def count_up_to(row: int, i: int, load: float) -> int:
+        """How many of the variable's levels have at most this load."""
+        low, high = 0, offsets[i + 1] - offsets[i]
+        while low < high:
+            middle = (low + high) // 2
+            if loads[row, offsets[i] + ranks[row, offsets[i] + middle]] <= load:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    def easing_level(row: int, i: int) -> int:
+        """Among many levels, one that just mends the row, or else any that has no more load."""
+        load = loads[row, offsets[i] + x[i]]
+        first, end = 0, count_up_to(row, i, load - (totals[row] - limits[row]))
+        if end:
+            load = loads[row, offsets[i] + ranks[row, offsets[i] + end - 1]]
+            first = count_up_to(row, i, np.nextafter(load, -np.inf))
+        else:
+            end = count_up_to(row, i, load)
+        level = ranks[row, offsets[i] + first + draw(end - first)]
+        return np.int64(level)  # type: ignore[return-value]
 
     def shift_loads(i: int, level: int) -> None:
         for place in range(row_starts[i], row_starts[i + 1]):
@@ -146,7 +171,8 @@ def walk(
         for _ in range(PROBES_PER_MEMBER * count):
             counts[spent] += 1
             i = row_members[first + draw(count)]
-            level = other_level(i)
+            many = offsets[i + 1] - offsets[i] > MOST_TRIED
+            level = easing_level(row, i) if many else other_level(i)
             old, new = offsets[i] + x[i], offsets[i] + level
             if held[i] or loads[row, new] >= loads[row, old]:
                 continue
@@ -197,11 +223,12 @@ def walk(
                 totals[row] += loads[row, offsets[i] + x[i]]
         counts[open_rows], counts[spent] = len(limits), 0
         value, best, tries, moves = 0.0, 0.0, 0, 0
-        while moves < most_moves and (counts[spent] < work or tries % MOVES_PER_ROUND):
+        while moves < max(most_moves, 1) and (counts[spent] < work or tries % MOVES_PER_ROUND):
             stage = min(counts[spent] * len(temperatures) // work, len(temperatures) - 1)
             tries += 1
             counts[changes] = 0
-            propose()
+            if most_moves:
+                propose()
             taken = carry_out()
             if taken:
                 gain = shift_cells(1)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import reduce
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import helmert
@@ -19,14 +19,12 @@ from eda.arrays import Edge, Floats
 from eda.space.space import Space
 from eda.walsh.lookup import ByVariables
 from eda.walsh.posterior import SIGNIFICANT_Z, ModelUncertainty
+from eda.walsh.series import WalshSeries
 from eda.walsh.subset import DOUBLE_ROUNDING, Probe, Status, status_of
 from eda.walsh.tables import strength
 from eda.walsh.terms import checked_number, checked_variables
 from eda.walsh.transform import edges_within
 from eda.walsh.variance import explicit_squares, unit_of
-
-if TYPE_CHECKING:
-    from eda.walsh.model import WalshModel
 
 BACKGROUNDS, MOST_POINTS = 32, 1 << limits.MAX_FITTED_SUBSET
 """Uncertainties are read from the posterior on so many backgrounds, and at most so many points."""
@@ -47,7 +45,7 @@ class Backgrounds:
     hypergraph has an edge that accounts for it. All other σ is what the fit has not resolved.
     """
 
-    def __init__(self, model: "WalshModel", tolerance: float | None = None) -> None:
+    def __init__(self, model: WalshSeries, tolerance: float | None = None) -> None:
         if tolerance is not None and checked_number(tolerance, "tolerance") < 0:
             raise ValueError(f"tolerance must be at least 0, not {tolerance}")
         self._model, self._unit = model, unit_of(model)
@@ -120,7 +118,7 @@ class Backgrounds:
         return variables
 
 
-def _coefficient(model: "WalshModel", edge: Edge) -> float:
+def _coefficient(model: WalshSeries, edge: Edge) -> float:
     """α of an edge, or the root mean square of its table, which is not built for that."""
     if (dense := model.dense) is None or edge in model.terms:
         return model.terms.get(edge, 0.0)
@@ -132,7 +130,7 @@ def _coefficient(model: "WalshModel", edge: Edge) -> float:
     return unit * float(np.sqrt(max(float(square), 0.0)))
 
 
-def _dense_squares(model: "WalshModel", variables: Edge, unit: float) -> Floats:
+def _dense_squares(model: WalshSeries, variables: Edge, unit: float) -> Floats:
     """The dense part's σ² for each edge within the variables."""
     if (dense := model.dense) is None:
         return np.zeros(1 << len(variables))
@@ -150,8 +148,9 @@ def _dense_squares(model: "WalshModel", variables: Edge, unit: float) -> Floats:
 def _errors(posterior: ModelUncertainty, space: Space, variables: Edge) -> tuple[Floats, Floats]:
     """The posterior deviation of each edge's mean, and of its coefficient on one background."""
     most = int(MOST_POINTS ** (1 / len(variables)))  # of many levels, an even spread stands for all
-    sizes = space.sizes[list(variables)]
-    levels = [np.linspace(0, size - 1, min(size, most)).round() for size in sizes]
+    knots = [space.variables[i].knots for i in variables]
+    places = [np.linspace(0, len(own) - 1, min(len(own), most)).round() for own in knots]
+    levels = [own[chosen.astype(int)] for own, chosen in zip(knots, places, strict=True)]
     settings = np.array(list(product(*levels)))
     count = min(BACKGROUNDS, MOST_POINTS // len(settings))
     points = np.repeat(space.random_points(np.random.default_rng(0), count), len(settings), axis=0)
@@ -159,7 +158,7 @@ def _errors(posterior: ModelUncertainty, space: Space, variables: Edge) -> tuple
     blocks = posterior.covariance(points).reshape(count, len(settings), count, len(settings))
     # Helmert's rows are a mean and then contrasts. On two levels they are Walsh's, up to sign.
     transform = reduce(np.kron, [helmert(len(own), full=True) for own in levels])
-    owners = (settings > 0) @ (1 << np.arange(len(variables)))
+    owners = (np.array(list(product(*places))) > 0) @ (1 << np.arange(len(variables)))
 
     def deviations(covariance: Floats) -> Floats:
         variances = ((transform @ covariance) * transform).sum(axis=1) / len(settings)

@@ -2,11 +2,11 @@
 
 A variable has one or more contrasts, which are functions of its level with mean 0. A bit's only
 contrast is W_i. A term is a product of contrasts of different variables, so on bits a term is
-its edge.
+its edge. The contrasts of an inactive variable are zero, and so is every term that holds it.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cache, reduce
+from functools import reduce
 from itertools import product
 from math import prod
 from typing import Any
@@ -16,28 +16,13 @@ from numpy.typing import NDArray
 
 from eda.arrays import Edge, Floats, Points
 from eda.space.space import Space
+from eda.space.variable import INACTIVE
+from eda.walsh.axes import axis_weights, contrasts, curve_contrasts
 from eda.walsh.dense import Dense
 from eda.walsh.model import WalshModel
 
 Term = tuple[int, ...]
 """A sorted tuple of contrasts."""
-
-MAX_COSINES = 12
-"""An ordered variable with more levels is described by its smoothest contrasts alone."""
-
-
-@cache
-def contrasts(size: int, ordered: bool) -> Floats:
-    """A row for each level and a column for each contrast. A row's squares average 1 in sum."""
-    if size <= 2:
-        return np.array([[-1.0], [1.0]]) if size == 2 else np.zeros((1, 0))
-    if ordered:
-        frequencies = np.arange(1, min(size, MAX_COSINES + 1))
-        table = np.cos(np.pi * np.outer(np.arange(size) + 0.5, frequencies) / size) / frequencies
-    else:
-        table = np.eye(size) - 1 / size
-    scaled: Floats = table / np.sqrt((table**2).sum() / size)
-    return scaled
 
 
 class Basis:
@@ -45,8 +30,7 @@ class Basis:
 
     def __init__(self, space: Space) -> None:
         self.space = space
-        kinds = zip(space.sizes.tolist(), space.ordered.tolist(), strict=True)
-        self._tables = [contrasts(*kind) for kind in kinds]
+        self._tables = list(map(contrasts, space.variables))
         counts = [table.shape[1] for table in self._tables]
         self._starts: list[int] = np.cumsum([0, *counts]).tolist()
         self.owners = np.repeat(np.arange(space.n), counts)
@@ -55,9 +39,23 @@ class Basis:
 
     def spins(self, points: Points) -> Floats:
         """A row for each contrast, with its value at each point."""
-        if self.space.binary:
-            return 2.0 * np.ascontiguousarray(points.T) - 1.0
-        return np.vstack([table.T[:, x] for table, x in zip(self._tables, points.T, strict=True)])
+        space = self.space
+        if space.binary:
+            return np.asarray(2.0 * np.ascontiguousarray(points.T) - 1.0)
+        marked, spins = space.marked(points), np.empty((len(self.owners), len(points)))
+        if space.continuous.any():
+            curves = curve_contrasts(space.positions(marked)[space.continuous[space.ordered]])
+            spins[space.continuous[self.owners]] = np.concatenate(curves.transpose(0, 2, 1))
+        off_grid = set(space.off_grid(marked).tolist())
+        for i in np.flatnonzero(~space.continuous).tolist():
+            table, rows = self._tables[i], slice(self._starts[i], self._starts[i + 1])
+            if i in off_grid:
+                spins[rows] = table.T @ axis_weights(space.variables[i], len(table), marked[:, i]).T
+            else:
+                spins[rows] = table.T[:, marked[:, i]]
+        if space.conditional:
+            spins[marked.T[self.owners] == INACTIVE] = 0
+        return spins
 
     def edge_of(self, term: Term) -> Edge:
         """The variables of a term."""

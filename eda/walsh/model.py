@@ -4,30 +4,26 @@ import copy
 import heapq
 import json
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from eda.arrays import Edge, Floats, Points
 from eda.space.space import Space
 from eda.walsh.backgrounds import Backgrounds
-from eda.walsh.dense import Dense
-from eda.walsh.posterior import ModelUncertainty
+from eda.walsh.series import WalshSeries
 from eda.walsh.stored import model_arguments, model_text
 from eda.walsh.subset import Probe
-from eda.walsh.tables import centred, strength, term_table
-from eda.walsh.terms import FlatTerms, Terms, checked_number, checked_terms
+from eda.walsh.terms import checked_number
 
 if TYPE_CHECKING:
     import networkx
 
 
-class WalshModel:
+class WalshModel(WalshSeries):
     """f(x) = constant + Σ terms[K] · Π_{i in K} W_i(x), where W_i is +1 if x_i = 1, else -1.
 
     `n` is a number of bits or a space. Edges may be given in any order, and the empty edge is
@@ -39,78 +35,12 @@ class WalshModel:
     array([1., 3.])
     """
 
-    def __init__(
-        self,
-        n: int | Mapping[str, Iterable[Any]] | Space,
-        terms: Mapping[Edge, float] | None = None,
-        constant: float = 0.0,
-        *,
-        names: Iterable[object] | None = None,
-        tables: Mapping[Edge, ArrayLike] | None = None,
-        dense: Dense | None = None,
-    ) -> None:
-        self.space = Space.of(n, names)
-        self.n = self.space.n
-        two_level, self.tables = centred(tables or {}, self.space)
-        self._terms, self._flat, shift = checked_terms(terms, two_level, self.space)
-        self._constant = checked_number(constant, "the constant") + shift
-        if dense is not None and not np.array_equal(dense.space.sizes, self.space.sizes):
-            raise ValueError("the dense part is on another space than the model")
-        self.dense = dense
-        self.posterior: ModelUncertainty | None = None
-
-    @property
-    def names(self) -> tuple[str, ...] | None:
-        """The variables' names, if they have any."""
-        return self.space.names
-
-    @names.setter
-    def names(self, names: Iterable[object] | None) -> None:
-        self.space = Space.of(self.space if self.space.named else self.n, names)
-
-    @property
-    def constant(self) -> float:
-        """The model's mean over all points."""
-        return self._constant + (0.0 if self.dense is None else float(self.dense.means.sum()))
-
-    @constant.setter
-    def constant(self, constant: float) -> None:
-        self._constant = constant - (self.constant - self._constant)
-
-    @cached_property
-    def terms(self) -> dict[Edge, float]:
-        """Each edge's coefficient, or its table's root mean square, the dense share included."""
-        if self.dense is None and not self.tables:
-            return self._terms
-        sizes = self.space.sizes
-        rates = 0 if self.dense is None else self.dense.rates
-        singles = np.flatnonzero((rates > 0) & (sizes > 1)).tolist()
-        edges = dict.fromkeys([*((i,) for i in singles), *self._terms, *self.tables])
-        return Terms((edge, strength(self.table(edge))) for edge in edges)
-
-    @property
-    def flat(self) -> FlatTerms:
-        """The explicit terms on two-level variables, as arrays."""
-        return self._flat
-
     @property
     def explicit(self) -> "WalshModel":
         """The model without its dense part."""
         if self.dense is None:
             return self
         return WalshModel(self.space, self._terms, self._constant, tables=self.tables)
-
-    def factors(self) -> list[tuple[Edge, Floats]]:
-        """The explicit part as a centred table for each edge, with an axis for each variable."""
-        terms = [(edge, term_table(len(edge), value)) for edge, value in self._terms.items()]
-        return terms + list(self.tables.items())
-
-    def table(self, edge: Edge) -> Floats:
-        """What depends on just these variables, for each of their levels, dense share included."""
-        table = self.tables.get(edge, np.zeros(self.space.sizes[list(edge)]))
-        if edge in self._terms:
-            table = term_table(len(edge), self._terms[edge])
-        return table if self.dense is None else table + self.dense.table(edge)
 
     def predict(self, X: Any) -> Floats:
         """The value at each point of X, which may be rows, dicts or a data frame.
@@ -120,20 +50,6 @@ class WalshModel:
         points, single = self._read(X)
         values = self.at(points)
         return values[0] if single else values
-
-    def at(self, points: Points) -> Floats:
-        """The value at a point of level numbers, or at each row of them. They are not checked."""
-        from eda.walsh.summing import sum_terms  # numba loads only when it is needed
-
-        rows = points.reshape(-1, self.n)
-        # One type and layout, so one compiled loop serves all. It reads only two-level columns.
-        bits = np.array(rows, dtype=np.uint8, order="C", copy=not rows.flags.writeable or None)
-        values = sum_terms(*self._flat, bits) + self._constant
-        for edge, table in self.tables.items():
-            values += table[tuple(rows[:, i] for i in edge)]
-        if self.dense is not None:
-            values += self.dense.at(rows)
-        return values if points.ndim == 2 else values[0]
 
     def interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
         """The range in which a new measurement at each point falls with this probability."""
@@ -191,7 +107,7 @@ class WalshModel:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, which `load` reads back exactly, but for the `posterior`."""
-        Path(path).write_text(model_text(self), encoding="utf-8")
+        Path(path).write_text(model_text(self.explicit, self.dense), encoding="utf-8")
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "WalshModel":

@@ -2,32 +2,38 @@
 
 import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from eda.arrays import Edge
 from eda.checks import check_version, whole_number
 from eda.space.space import Space
 from eda.walsh.dense import Dense
-
-if TYPE_CHECKING:
-    from eda.walsh.model import WalshModel
+from eda.walsh.series import WalshSeries
 
 FORMAT = "walsh-eda model"
 """What a saved model calls itself."""
 
-VERSION = 2
-"""The newest version of that format. Version 1 is written wherever it can hold the model."""
+VERSION = 3
+"""The newest version of that format. The oldest that can hold the model is written."""
+
+VERSION_2_KEYS = {"name", "levels", "ordered"}
+"""All that version 2 says of a variable."""
 
 
-def model_text(model: "WalshModel") -> str:
-    """A model as JSON, with one variable, term, table or point a line."""
-    space, explicit, dense = model.space, model.explicit, model.dense
-    version = VERSION if space.named or dense is not None else 1
-    fields = {"format": FORMAT, "version": version, **space.to_json()}
-    fields["constant"] = explicit.constant
+def model_text(model: WalshSeries, dense: Dense | None) -> str:
+    """A model's explicit part and its dense one as JSON, with one entry of each list a line."""
+    space, described = model.space, model.space.to_json()
+    version = 2 if space.named or dense is not None else 1
+    rows = described.get("variables", ())
+    if space.continuous.any() or any(row.keys() - VERSION_2_KEYS for row in rows):
+        version = VERSION
+    fields = {"format": FORMAT, "version": version, **described}
+    fields["constant"] = model.constant
     fields["terms"] = [
-        {"edge": edge, "coefficient": explicit.terms[edge]}
-        for edge in _in_order(explicit.terms.keys() - model.tables.keys())
+        {"edge": edge, "coefficient": model.terms[edge]}
+        for edge in _in_order(model.terms.keys() - model.tables.keys())
     ]
     if model.tables:
         fields["tables"] = [
@@ -36,8 +42,12 @@ def model_text(model: "WalshModel") -> str:
         ]
     if dense is not None:
         fields["rates"] = dense.rates.tolist()
-        rows = zip(dense.points.tolist(), dense.weights.tolist(), strict=True)
-        fields["dense"] = [{"point": point, "weight": weight} for point, weight in rows]
+        points = dense.points.tolist()
+        for i in np.flatnonzero(space.ranges).tolist():  # by value, so that the grid may change
+            for point in points:
+                point[i] = space.levels[i][point[i]]
+        pairs = zip(points, dense.weights.tolist(), strict=True)
+        fields["dense"] = [{"point": point, "weight": weight} for point, weight in pairs]
     return "{\n" + ",\n".join(_field(*field) for field in fields.items()) + "\n}\n"
 
 
@@ -56,6 +66,9 @@ def model_arguments(text: bytes) -> dict[str, Any]:
     if "dense" in stored:
         rows = _rows(stored, "dense", "point", "weight")
         points, weights = [point for point, _ in rows], [weight for _, weight in rows]
+        for i in np.flatnonzero(space.ranges).tolist():
+            for point in (point for point in points if len(point) == space.n):
+                point[i] = space.number(i, point[i], "the dense part")
         arguments["dense"] = Dense(space, points, weights, stored["rates"])
     return arguments
 

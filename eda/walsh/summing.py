@@ -1,9 +1,10 @@
-"""The compiled loops behind `WalshModel.predict`."""
+"""The compiled loops behind `WalshModel.predict` and the kernel."""
 
 import numpy as np
 
 from eda.arrays import Bits, Floats, Indices
 from eda.compiled import compiled
+from eda.space.variable import ordered_distance
 
 BLOCK = 128
 """Points summed together: enough for vector instructions, and few enough to stay in cache."""
@@ -52,3 +53,31 @@ def _add_block(
         for row in range(len(sums)):
             sums[row] += -coefficient if odd[row] else coefficient
             odd[row] = 0
+
+
+_distance = compiled(ordered_distance)
+
+
+@compiled
+def add_distances(sums: Floats, first: Floats, second: Floats, rates: Floats) -> None:
+    """To sums[p, q], add each rate times the distance between its rows' positions p and q."""
+    for p in range(first.shape[1]):
+        row = sums[p]
+        for i in range(len(rates)):
+            position, others, rate = first[i, p], second[i], rates[i]
+            for q in range(len(others)):
+                row[q] += rate * _distance(position - others[q])
+
+
+@compiled
+def sum_distances(weights: Floats, first: Floats, second: Floats) -> Floats:
+    """For each row of positions, the sum of weights[p, q] times the distance between p and q."""
+    sums = np.zeros(second.shape)  # one for each q, so that the inner loop is vectorised
+    for p in range(first.shape[1]):
+        row = weights[p]
+        for i in range(len(first)):
+            position, others, own = first[i, p], second[i], sums[i]
+            for q in range(len(others)):
+                own[q] += row[q] * _distance(position - others[q])
+    totals: Floats = sums.sum(axis=1)
+    return totals

@@ -5,19 +5,23 @@ one for each set of variables, in exactly one way: its functional ANOVA decompos
 a Walsh term is its coefficient times W_K.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eda.arrays import Edge, Floats
+from eda.arrays import Edge, Floats, Indices, Points
 from eda.space.space import Space
+from eda.walsh.axes import axis_weights
 from eda.walsh.terms import checked_variables
 from eda.walsh.transform import table_terms
 
 ROUNDING = 32 * float(np.finfo(np.float64).eps)
 """A part below this share of the tables that it came from is an error of the averaging."""
+
+BLOCK_CELLS = 1 << 22
+"""A table is read in blocks of points, whose arrays have at most about this many cells."""
 
 
 def centred(
@@ -26,8 +30,12 @@ def centred(
     """The same sum as Walsh terms, with the constant under (), and read-only centred tables."""
     parts: dict[Edge, Floats] = {}
     floors: dict[Edge, float] = {}
+    lengths: dict[int, int] = {}
     for spelling, given in tables.items():
         edge, table = _checked(spelling, given, space)
+        for i, length in zip(edge, table.shape, strict=True):
+            if lengths.setdefault(i, length) != length:
+                raise ValueError(f"the tables' axes for {space.labels[i]} differ in length")
         floor = ROUNDING * float(np.abs(table).max())
         for within, part in _split(edge, table, floor):
             parts[within] = parts[within] + part if within in parts else part
@@ -40,6 +48,30 @@ def centred(
 def term_table(order: int, coefficient: float) -> Floats:
     """The table of a Walsh term on this many variables."""
     return reduce(np.multiply.outer, [np.array([-1.0, 1.0])] * order, np.array(coefficient))
+
+
+def table_at(space: Space, edge: Edge, table: Floats, marked: Points) -> Floats:
+    """A table's value at each marked point, which may lie between its entries."""
+    blocks = []
+    for rows in np.array_split(marked, 1 + len(marked) * table.size // BLOCK_CELLS):
+        first, *others = _weights(space, edge, table, [rows[:, i] for i in edge])
+        values = np.tensordot(first, table, 1)
+        for weights in others:
+            values = np.einsum("pa,pa...->p...", weights, values)
+        blocks.append(values)
+    return np.concatenate(blocks)
+
+
+def table_on(space: Space, edge: Edge, table: Floats, levels: Sequence[Indices]) -> Floats:
+    """A table's values at each combination of these levels of its variables."""
+    for weights in _weights(space, edge, table, levels):
+        table = np.tensordot(table, weights, (0, 1))
+    return table
+
+
+def _weights(space: Space, edge: Edge, table: Floats, levels: Sequence[Indices]) -> list[Floats]:
+    axes = zip(edge, table.shape, levels, strict=True)
+    return [axis_weights(space.variables[i], length, own) for i, length, own in axes]
 
 
 def strength(table: Floats) -> float:
@@ -81,7 +113,7 @@ def _checked(spelling: Edge, given: ArrayLike, space: Space) -> tuple[Edge, Floa
         table = np.array(given, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"the table on {variables} must be an array of numbers") from None
-    if table.shape != shape:
+    if table.shape not in (shape, tuple(space.knots[list(variables)].tolist())):
         raise ValueError(f"the table on {variables} must have shape {shape}, not {table.shape}")
     if not np.isfinite(table).all():
         raise ValueError(f"the table on {variables} must be finite")

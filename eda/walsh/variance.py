@@ -4,33 +4,29 @@ Centred tables are orthogonal, so the variance is the sum of their mean squares:
 Squares are taken in a unit that keeps them from overflowing.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from eda.arrays import Edge, Floats
+from eda.walsh.series import WalshSeries
 from eda.walsh.tables import strength
 
-if TYPE_CHECKING:
-    from eda.walsh.model import WalshModel
 
-
-def unit_of(model: "WalshModel") -> float:
+def unit_of(model: WalshSeries) -> float:
     """The size of the model's largest term."""
     return max(map(abs, model.terms.values()), default=0.0) or 1.0
 
 
-def explicit_squares(model: "WalshModel", unit: float) -> dict[Edge, float]:
+def explicit_squares(model: WalshSeries, unit: float) -> dict[Edge, float]:
     """What each explicit edge adds to the variance that the dense part has by itself."""
     dense = model.dense
     return {
         edge: (model.terms[edge] / unit) ** 2
         - (0.0 if dense is None else (strength(dense.table(edge)) / unit) ** 2)
-        for edge in model.explicit.terms
+        for edge in model.explicit_terms
     }
 
 
-def variance_shares(model: "WalshModel") -> Floats:
+def variance_shares(model: WalshSeries) -> Floats:
     """The share of the variance in edges that hold each variable: its total Sobol index."""
     unit = unit_of(model)
     squares = explicit_squares(model, unit)
@@ -44,7 +40,7 @@ def variance_shares(model: "WalshModel") -> Floats:
         products = covariances + np.outer(means, means)
         for i in np.flatnonzero(dense.rates).tolist():
             # Two summands meet variable i only through their levels of it, so sum by level first.
-            _, first, levels = np.unique(dense.points[:, i], return_index=True, return_inverse=True)
+            _, first, levels = np.unique(dense.marked[:, i], return_index=True, return_inverse=True)
             members, factors = np.eye(len(first))[levels], dense.factors(i)[:, first]
             whole = factors.T @ factors / len(factors)
             varying = whole - np.outer(factors.mean(axis=0), factors.mean(axis=0))

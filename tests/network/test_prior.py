@@ -7,10 +7,11 @@ import pytest
 
 from eda.network.fit import Network
 from eda.network.posterior import Posterior, TermPriors
-from eda.network.prior import Distances, Prior
+from eda.network.prior import Prior
 from eda.space.space import Space
 from eda.walsh.basis import Basis
 from eda.walsh.fitting import fit_model, walsh_columns, with_singles
+from eda.walsh.kernel import Kernel
 from eda.walsh.transform import edges_within
 
 MIXED = Space.of({"a": [0, 1], "b": list("xyz"), "c": range(5), "d": ["only"]})
@@ -23,8 +24,8 @@ def test_the_kernel_is_the_sum_over_all_walsh_terms():
     edges, t = edges_within(range(5)), np.tanh(rates / 2)
     columns = walsh_columns(points, edges).astype(float)
     variances = np.array([t[list(edge)].prod() for edge in edges]) / np.prod(1 + t)
-    distances = Distances(space, points)
-    kernel = distances.correlations(distances.indicators(points), rates)
+    kernel = Kernel(space, points)
+    kernel = kernel.correlations(kernel.features(points), rates)
     assert kernel == pytest.approx(columns.T @ (variances[:, None] * columns))
 
 

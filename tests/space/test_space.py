@@ -66,7 +66,7 @@ def test_a_data_frame_is_matched_by_name():
 @pytest.mark.parametrize(
     ("levels", "message"),
     [
-        ((0.0, 1.0), "continuous interval.*List the levels"),
+        ((0.0, 1.0), "continuous interval.*eda.real"),
         ((1e-5, 1, "log-uniform"), "continuous interval"),
         (stats.uniform(), "continuous interval"),
         (slice(0, 1), "continuous interval"),

@@ -36,7 +36,10 @@ def random_model(seed, dense=True):
     if dense:
         part = Dense(SPACE, SPACE.random_points(rng, 9), rng.normal(size=9), rng.random(6))
         for point, weight in zip(part.points, part.weights, strict=True):
-            gaps = [SPACE.distances(i)[POINTS[:, i], point[i]] for i in range(6)]
+            gaps = [
+                own.distances(POINTS[:, i], point[[i]])[:, 0]
+                for i, own in enumerate(SPACE.variables)
+            ]
             values += weight * np.exp(-part.rates @ gaps)
     model = WalshModel(SPACE, {(0, 3, 5): 0.5}, 3, tables=tables, dense=part)
     return model, values.reshape(SPACE.sizes)

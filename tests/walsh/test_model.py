@@ -136,7 +136,7 @@ def test_a_model_resaved_by_an_editor_loads(encoding, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 3}, "version 3.*upgrade"),
+        ({"version": 4}, "version 4.*upgrade"),
         ({"version": "1"}, "whole number"),
         ({"n": 10**12}, "past the limit"),
         ({"format": "other"}, "not a saved model"),
