@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from eda.api import learn_structure as learn_structure
     from eda.api import maximize as maximize
     from eda.api import minimize as minimize
+    from eda.api import optimize as optimize
     from eda.attribution import explain as explain
     from eda.bridges.feature_selector import FeatureSelector as FeatureSelector
     from eda.bridges.ioh_algorithm import IOHAlgorithm as IOHAlgorithm
@@ -64,6 +65,7 @@ _HOMES = {
     "minimize": "eda.api",
     "minimize_group_l1": "eda.group_l1.any_loss",
     "real": "eda.space.ranges",
+    "optimize": "eda.api",
     "subset_walsh": "eda.probing",
     "walsh_transform": "eda.probing",
     "when": "eda.space.conditions",

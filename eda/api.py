@@ -32,6 +32,18 @@ def minimize(f: Function, n: Any = None, **options: Any) -> Result:
 
 
 @takes(LoopOptions)
+def optimize(f: Function, n: Any = None, **options: Any) -> Result:
+    """Like `maximize`, for a function that returns a dict of outcomes.
+
+    `objectives` names up to four, each with "max" or "min", and `require` says what the answer
+    must meet. All other outcomes are recorded. `result.front` holds the best trade-offs.
+    """
+    if known_options(options).get("objectives") is None:
+        raise TypeError('optimize needs objectives, as in objectives={"yield": "max"}')
+    return solve(f, n, **options)
+
+
+@takes(LoopOptions)
 def learn_structure(f: Function, n: Any = None, **options: Any) -> Result:
     """Like `maximize`, but spend evaluations on the model alone, and stop when it has held."""
     return solve(f, n, optimising=False, **known_options(options))
@@ -54,4 +66,6 @@ def solve(
     if is_ioh_problem(f):
         f, n, minimize = read_ioh_problem(f, n, minimize=minimize if optimising else None)
     checked = LoopOptions(n, **options)
-    return Loop(f, checked, minimize=minimize, optimising=optimising, plain=plain).finish()
+    if minimize:
+        checked.minimizing()
+    return Loop(f, checked, optimising=optimising, plain=plain).finish()

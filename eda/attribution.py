@@ -59,7 +59,7 @@ def explain(
     result = solve(function, game, optimising=False, **options)
     given = mixtures.holds(checked.data_points)
     points = np.vstack([mixtures.bits(checked.data_points[given]), game.encode(result.points)])
-    values = np.append(checked.data_values[given], result.values)
+    values = np.append(np.array(checked.data_values)[given], result.values)
 
     bits, finite = mixtures.bits(ends), np.isfinite(values)
     measured = []
@@ -155,7 +155,9 @@ def _on_game(checked: LoopOptions, mixtures: Mixtures, game: Space) -> dict[str,
     return {
         "budget": checks.whole_number("the budget of an explanation", budget, least=2),
         "x0": within(np.vstack([mixtures.point, checked.starts])),
-        "data": (within(data), checked.data_values[mixtures.holds(data)]) if len(data) else None,
+        "data": (within(data), np.array(checked.data_values)[mixtures.holds(data)])
+        if len(data)
+        else None,
         "constraints": [is_feasible] * bool(feasible.constraints),
         "candidates": None if feasible.candidates is None else within(feasible.candidates),
         "prior": WalshModel(game, dict.fromkeys(edges, 1.0)) if edges else None,

@@ -15,6 +15,9 @@ MAX_TOTAL_LEVELS = 2_000_000
 MAX_CONSTRAINT_CELLS = 2**25
 """The most inequalities times levels of all variables, which are kept as one matrix."""
 
+MAX_OBJECTIVES, MAX_REQUIREMENTS = 4, 16
+"""With more objectives nearly every point is on the front. Each outcome also needs a model."""
+
 MAX_SUBSET = 20
 """The most variables in one subset Walsh transform, which takes 2^k evaluations a sample."""
 

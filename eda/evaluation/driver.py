@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from eda.arrays import Points
+from eda.search.goal import Measurement, Outcomes
 from eda.search.protocol import Batch, Context, Probing
 
 T = TypeVar("T")
@@ -31,6 +32,8 @@ class Request:
     asked: bool = True
     value: float = math.nan
     archived: bool = False
+    outcomes: Outcomes | None = None
+    """All that it measured, if the function names its outcomes."""
 
 
 class Driver(Generic[T]):
@@ -112,9 +115,10 @@ class Driver(Generic[T]):
         """How often a point has been evaluated or handed out."""
         return len(self.archive.rows_of(point)) + len(self._open.get(point.tobytes(), ()))
 
-    def record(self, request: Request, value: float) -> None:
+    def record(self, request: Request, value: Measurement) -> None:
         """Take a value. An unasked one enters the archive at once, and may break a constraint."""
-        request.value = value
+        request.value = self.archive.goal.value(value)
+        request.outcomes = value if isinstance(value, dict) else None
         self.evaluations += 1
         self.phases[request.phase] += 1
         if request.asked:
@@ -122,7 +126,9 @@ class Driver(Generic[T]):
             self.held.append(request)
         else:
             feasible = self.context.feasible.contains(request.point)[0]
-            self.archive.add(request.point, value, feasible=bool(feasible))
+            self.archive.add(
+                request.point, request.outcomes or request.value, feasible=bool(feasible)
+            )
 
     def commit(self) -> None:
         """Move all held values into the archive, in the order asked."""
@@ -134,7 +140,7 @@ class Driver(Generic[T]):
     def commit_first(self) -> None:
         """Move the value that came first into the archive."""
         request = self.held.popleft()
-        self.archive.add(request.point, request.value)
+        self.archive.add(request.point, request.outcomes or request.value)
         request.value, request.archived = self.archive.values[-1], True  # a penalty is now -inf
         key = request.point.tobytes()
         self._open[key].remove(request)
@@ -194,6 +200,7 @@ class Driver(Generic[T]):
         if space.closed and np.count_nonzero(points > self._top_levels):
             levels = "0s and 1s" if space.binary else "level numbers, each under its space.sizes"
             raise ValueError(f"a learner must yield points of {levels}")
+        points = space.pinned(points)
         phases = [batch.phase] * len(points) if isinstance(batch.phase, str) else batch.phase
         requests = [Request(points[row], phases[row]) for row in range(len(points))]
         if feasible.constrained and requests:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,8 +12,9 @@ from eda.arrays import Points
 from eda.evaluation.backend import Backend, EvaluationError, InProcess
 from eda.evaluation.driver import Driver, Request
 from eda.evaluation.outage import Streak
-from eda.evaluation.values import NotANumberError, as_value, as_values
+from eda.evaluation.values import NotANumberError, as_measurement, as_measurements, as_value
 from eda.search.archive import Archive
+from eda.search.goal import Goal, Measurement
 from eda.search.protocol import Context, Probing
 from eda.space.space import Space
 
@@ -29,10 +30,10 @@ def value_at(f: Function, point: Points, space: Space | None = None) -> float:
     return as_value(f(space.decode(point)), point, space)
 
 
-def unusable(value: float, point: Points, space: Space | None = None) -> EvaluationError:
+def unusable(value: float | str, point: Points, space: Space | None = None) -> EvaluationError:
     """The error for a value that is NaN or infinitely good."""
     space = space or Space(len(point))
-    text = "NaN" if math.isnan(value) else f"{value}, which would beat every real value,"
+    text = "NaN" if value != value else f"{value}, which would beat every real value,"
     return EvaluationError(f"the function returned {text} for x = {space.show(point)}")
 
 
@@ -44,8 +45,9 @@ class Objective:
     space: Space
     vectorized: bool = False
     skip_failures: bool = False
+    goal: Goal = field(default_factory=Goal.single)
 
-    def __call__(self, job: Sequence[Points]) -> list[float] | Exception:
+    def __call__(self, job: Sequence[Points]) -> list[Measurement] | Exception:
         """Evaluate a job: one point, or several if the function is vectorized."""
         space = self.space
         try:
@@ -54,8 +56,10 @@ class Objective:
             if returned is None and self.skip_failures:
                 return EvaluationError("the function returned None")
             if self.vectorized:
-                return as_values(returned, np.array(job), space, none_fails=self.skip_failures)
-            return [as_value(returned, job[0], space)]
+                return as_measurements(
+                    returned, np.array(job), space, self.goal, none_fails=self.skip_failures
+                )
+            return [as_measurement(returned, job[0], space, self.goal)]
         except Exception as error:
             return error
 
@@ -76,14 +80,13 @@ class Evaluator:
     def __init__(
         self,
         objective: Objective,
-        backend: Backend[Sequence[Points], list[float]],
-        record: Callable[[Request, float, str | None], None],
+        backend: Backend[Sequence[Points], list[Measurement]],
+        record: Callable[[Request, Measurement, str | None], None],
         *,
         job_size: int = 1,
-        sign: float = 1.0,
         retries: int = 0,
     ) -> None:
-        """`record` gets each request, its value times `sign`, and the cause if it failed."""
+        """`record` gets each request, what it measured, and the cause if it failed."""
         self.backend = backend
         self.jobs: dict[int, Job] = {}
         """Those under way, by ticket."""
@@ -91,7 +94,8 @@ class Evaluator:
         self.retried = 0
         self.first_failure = self.last_failure = ""
         self._space, self._skip_failures = objective.space, objective.skip_failures
-        self._record, self._job_size, self._sign, self._retries = record, job_size, sign, retries
+        self._record, self._job_size, self._retries = record, job_size, retries
+        self._goal = objective.goal
         self._tickets, self._starts = count(), count()
 
     def submit(self, requests: list[Request]) -> None:
@@ -109,11 +113,11 @@ class Evaluator:
                 failures.append((job, outcome))
                 continue
             for request, value in zip(job.requests, outcome, strict=True):
-                if self._sign * value < math.inf:
-                    self._record(request, self._sign * value, None)
+                if not ((best := self._goal.unbeatable(value)) or self._goal.has_failed(value)):
+                    self._record(request, value, None)
                     self.streak.note(request, job.started, failed=False)
-                else:  # NaN, or infinitely good
-                    error = unusable(value, request.point, self._space)
+                else:
+                    error = unusable(best or math.nan, request.point, self._space)
                     failures.append((job._replace(requests=[request]), error))
         for job, failure in failures:
             self._fail(job, failure)

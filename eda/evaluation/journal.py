@@ -1,7 +1,6 @@
 """A file of every finished evaluation, so that none is paid for twice."""
 
 import io
-import math
 import os
 import re
 from collections import deque
@@ -14,6 +13,7 @@ from eda.evaluation import journal_format as lines
 from eda.evaluation.driver import Request
 from eda.evaluation.journal_format import Ask, Codec, Header, Record
 from eda.evaluation.locked_file import LockedFile
+from eda.search.goal import Goal, Measurement
 
 MAX_LINE_BYTES = 2**26
 """Far above any line that we write, so that a huge file of another kind is refused unread."""
@@ -33,11 +33,13 @@ class Contents(NamedTuple):
     entries: list[Record | Ask]
     sound: int
     """How many bytes precede a last line that was cut short."""
+    goal: Goal | None
+    """That of the latest run."""
 
 
 def read_contents(file: BinaryIO, wanted: Header | None = None) -> Contents:
     """Read a journal, in the wanted space or else its own. Raises ValueError with the cause."""
-    codec, sound = None, 0
+    codec, sound, goal = None, 0, None
     entries: list[Record | Ask] = []
     failures: Failures = {}
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
@@ -46,14 +48,18 @@ def read_contents(file: BinaryIO, wanted: Header | None = None) -> Contents:
                 stored = lines.read_header(line)
                 lines.check_same_problem(stored, wanted or stored)
                 codec = Codec((wanted or stored)._replace(seed=stored.seed))
+                goal = stored.goal
             elif line.strip() and codec:
-                _enter(codec.read(line), entries, failures)
+                if isinstance(entry := codec.read(line), Goal):
+                    goal = entry
+                else:
+                    _enter(entry, entries, failures)
         except ValueError as cause:
             if _is_torn(line, is_header=codec is None):
                 break
             raise ValueError(f"line {number} is damaged: {cause}" if codec else cause) from None
         sound += len(line)
-    return Contents(codec, entries, sound)
+    return Contents(codec, entries, sound, goal)
 
 
 def _enter(entry: Record | Ask, entries: list[Record | Ask], failures: Failures) -> None:
@@ -119,12 +125,12 @@ class Journal:
         _idle[self.path.resolve()] = self
 
     def record(
-        self, request: Request, value: float, error: str | None, *, redone: bool = False
+        self, request: Request, value: Measurement, error: str | None, *, redone: bool = False
     ) -> None:
         """Write one evaluation, whose value is in the function's own sign."""
         packed, unasked = self.codec.pack(request.point), None if request.asked else request.number
         start = self._append(Record(packed, request.repeat, value, unasked, redone=redone), error)
-        if math.isnan(value):
+        if self.codec.header.goal.has_failed(value):
             self._failures[request] = start
 
     def note(self, ask: Ask) -> None:
@@ -183,3 +189,5 @@ class Journal:
         raw.seek(contents.sound - 1)
         if raw.read(1) != b"\n":
             self._file.append(b"\n")
+        if contents.goal != self.codec.header.goal:
+            self._file.append(self.codec.goal_line())

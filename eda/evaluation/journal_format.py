@@ -8,14 +8,15 @@ import numpy as np
 
 from eda.arrays import Points
 from eda.checks import check_version
+from eda.search.goal import Goal, Measurement
 from eda.space.space import Space
 from eda.text import bit_string
 
 FORMAT = "walsh-eda journal"
 """What a journal calls itself."""
 
-VERSION = 2
-"""The newest version of that format. Version 1 has neither named levels nor asks."""
+VERSION = 3
+"""The newest version of that format. 2 added named levels and asks, and 3 ranges and outcomes."""
 
 OPENING = json.dumps({"format": FORMAT}).encode()[:-1]
 """How every header starts, which tells a torn one from another kind of file."""
@@ -28,7 +29,7 @@ class Header(NamedTuple):
     """What a journal says about its run."""
 
     space: Space
-    minimize: bool
+    goal: Goal
     seed: int
     baseline: Points | None = None
 
@@ -38,7 +39,7 @@ class Record(NamedTuple):
 
     packed: bytes
     repeat: int
-    value: float
+    value: Measurement
     unasked: int | None = None
     """For a point that was not asked for, how many were handed out or told before it."""
     merged: bool = False
@@ -49,7 +50,8 @@ class Record(NamedTuple):
     @property
     def failed(self) -> bool:
         """Whether the point has no value."""
-        return math.isnan(self.value)
+        values = self.value.values() if isinstance(self.value, dict) else [self.value]
+        return all(map(math.isnan, values))
 
 
 class Ask(NamedTuple):
@@ -87,16 +89,20 @@ class Codec:
 
     def header_line(self) -> bytes:
         """The first line, of the oldest version that can hold the space."""
-        space, minimize, seed, baseline = self.header
+        space, goal, seed, baseline = self.header
         return _line(
             format=FORMAT,
-            version=VERSION if space.named else 1,
+            version=VERSION if goal.named else 2 if space.named else 1,
             n=space.n,
-            direction="minimize" if minimize else "maximize",
+            **goal.to_json() if goal.named else {"direction": _direction(goal)},
             seed=seed,
             **space.to_json() if space.named else {},
             **{} if baseline is None else {"baseline": self._written(baseline)},
         )
+
+    def goal_line(self) -> bytes:
+        """The line by which a later run says that it has another goal."""
+        return _line(**self.header.goal.to_json())
 
     def line(self, entry: Record | Ask, error: str | None = None) -> bytes:
         """Any later line. JSON has no NaN or infinity, so those are null and a string."""
@@ -105,35 +111,45 @@ class Codec:
             fields = {"ask": entry.size, "after": entry.after, "checksum": entry.checksum}
             return _line(**fields, **_given(extras))
         value = entry.value
+        outcomes = (
+            {name: _number(each) for name, each in value.items()}
+            if isinstance(value, dict)
+            else None
+        )
         extras |= {"unasked": entry.unasked, "redone": entry.redone or None}
         return _line(
             x=self._written(self.unpack(entry.packed)),
             repeat=entry.repeat,
-            value=value if math.isfinite(value) else None if math.isnan(value) else str(value),
+            **{"outcomes": outcomes} if isinstance(value, dict) else {"value": _number(value)},
             **_given({"error": error and error[:MAX_ERROR_LENGTH], **extras}),
         )
 
-    def read(self, line: bytes) -> Record | Ask:
+    def read(self, line: bytes) -> Record | Ask | Goal:
         """Parse a line after the header, or raise ValueError with the cause."""
         fields = _object(line)
-        merged, value = bool(fields.get("merged")), fields.get("value", "missing")
+        merged = bool(fields.get("merged"))
+        if "objectives" in fields:
+            return _read_goal(fields)
         if "ask" in fields:
             counts = (_count(fields, key) for key in ("ask", "after", "checksum"))
             return Ask(next(counts), next(counts), next(counts), merged)
         packed = self.pack(self.read_point(fields, "x"))
-        infeasible = "inf" if self.header.minimize else "-inf"
-        if value not in (None, infeasible) and not (
-            type(value) in (int, float) and abs(value) < 2**1024
-        ):
-            raise ValueError(f'"value" must be a number, null or "{infeasible}"')
         return Record(
             packed,
             _count(fields, "repeat"),
-            math.nan if value is None else float(value),
+            self._read_measurement(fields),
             _count(fields, "unasked") if "unasked" in fields else None,
             merged,
             bool(fields.get("redone")),
         )
+
+    def _read_measurement(self, fields: dict[str, Any]) -> Measurement:
+        goal, outcomes = self.header.goal, fields.get("outcomes")
+        if not goal.named or (outcomes is None and "value" in fields):
+            return _read_number(fields, "value", "inf" if goal.sign < 0 else "-inf")
+        if not isinstance(outcomes, dict):
+            raise ValueError('"outcomes" must be an object of numbers')
+        return {name: _read_number(outcomes, name, "inf", "-inf") for name in outcomes}
 
     def read_point(self, fields: dict[str, Any], key: str) -> Points:
         """The point in one field of a line."""
@@ -163,10 +179,8 @@ def read_header(line: bytes) -> Header:
     if fields.get("format") != FORMAT:
         raise ValueError("it is not a walsh-eda journal")
     check_version(_count(fields, "version"), VERSION)
-    if fields.get("direction") not in ("maximize", "minimize"):
-        raise ValueError('"direction" must be "maximize" or "minimize"')
     space = Space.from_json(fields) if "variables" in fields else Space.of(_count(fields, "n"))
-    header = Header(space, fields["direction"] == "minimize", _count(fields, "seed"))
+    header = Header(space, _read_goal(fields), _count(fields, "seed"))
     if "baseline" not in fields:
         return header
     return header._replace(baseline=Codec(header).read_point(fields, "baseline"))
@@ -186,9 +200,40 @@ def check_same_problem(stored: Header, wanted: Header) -> None:
             raise ValueError(f"it was written for other levels of {name!r}: {theirs[name]}")
     if stored.space.n != wanted.space.n:
         raise ValueError(f"it was written for n = {stored.space.n}, not n = {wanted.space.n}")
-    if stored.minimize != wanted.minimize:
-        directions = ("minimize", "maximize")[:: 1 if stored.minimize else -1]
+    if stored.goal.named != wanted.goal.named:
+        kinds = ("named outcomes", "one value")[:: 1 if stored.goal.named else -1]
+        raise ValueError("it was written for a function of {}, not of {}".format(*kinds))
+    if not stored.goal.named and stored.goal != wanted.goal:
+        directions = _direction(stored.goal), _direction(wanted.goal)
         raise ValueError("it was written for the direction {}, not {}".format(*directions))
+
+
+def _direction(goal: Goal) -> str:
+    return "minimize" if goal.sign < 0 else "maximize"
+
+
+def _read_goal(fields: dict[str, Any]) -> Goal:
+    if "objectives" in fields:
+        try:
+            return Goal.of(fields["objectives"], fields.get("require"))
+        except TypeError as error:
+            raise ValueError(str(error)) from None
+    if fields.get("direction") not in ("maximize", "minimize"):
+        raise ValueError('"direction" must be "maximize" or "minimize"')
+    return Goal.single(minimize=fields["direction"] == "minimize")
+
+
+def _number(value: float) -> float | str | None:
+    return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+
+
+def _read_number(fields: dict[str, Any], key: str, *infinities: str) -> float:
+    value = fields.get(key, "missing")
+    if value is None:
+        return math.nan
+    if value not in infinities and not (type(value) in (int, float) and abs(value) < 2**1024):
+        raise ValueError(f'"{key}" must be a number, null or "{infinities[0]}"')
+    return float(value)
 
 
 def _levels(space: Space) -> dict[str, list[Any]]:

@@ -37,9 +37,10 @@ class Bar:
             return
         run, archive = self._run, self._run.archive
         best = "none"
-        if archive.best_row is not None:
-            best = f"{run.sign * archive.measured[archive.best_row]:.8g}"
-        facts = f"best={best}, edges={run.deum.edges:,}"
+        if len(archive.front):
+            best = f"{run.goal.sign * archive.measured[archive.best_row]:.8g}"
+        facts = f"best={best}" if len(run.goal.objectives) == 1 else f"front={len(archive.front):,}"
+        facts += f", edges={run.deum.edges:,}"
         if failures := np.count_nonzero(np.isnan(archive.values[len(run.options.data_values) :])):
             facts += f", failed={failures:,}"
         self._tqdm.set_postfix_str(facts + ", fitting" * fitting, refresh=False)

@@ -12,6 +12,7 @@ from eda.evaluation.driver import Request
 from eda.evaluation.evaluator import Evaluator, Function, Objective
 from eda.run.options import LoopOptions
 from eda.run.run import Run
+from eda.search.goal import Measurement
 
 NOTICEABLE_SECONDS = 1.0
 """Workers that have waited for less than this are not worth a hint."""
@@ -24,14 +25,15 @@ class Dispatcher:
         self, f: Function, options: LoopOptions, run: Run, on_value: Callable[[], None]
     ) -> None:
         self._options, self._run, self._on_value = options, run, on_value
-        objective = Objective(f, options.space, options.vectorized, options.on_error == "skip")
+        objective = Objective(
+            f, options.space, options.vectorized, options.on_error == "skip", run.goal
+        )
         rows = math.ceil(run.batch_size / options.workers) if options.vectorized else 1
         self._evaluator = Evaluator(
             objective,
             _backend(objective, options),
             self._record,
             job_size=rows,
-            sign=run.sign,
             retries=options.retries,
         )
         self.collecting = False
@@ -52,6 +54,9 @@ class Dispatcher:
             self._collect()
         else:
             self.drain()
+        if self._run.lacks_outcomes:  # what is under way was paid for, so it is journalled first
+            self.drain()
+            self._run.check_outcomes()
 
     def drain(self) -> None:
         """Collect all that is under way."""
@@ -141,11 +146,11 @@ class Dispatcher:
         if idle > 0:
             self._idle_seconds += idle * (time.perf_counter() - start)
 
-    def _record(self, request: Request, value: float, error: str | None) -> None:
+    def _record(self, request: Request, value: Measurement, error: str | None) -> None:
         run = self._run
         self._sent.discard(request)
         if run.journal and request in self._redoing:
-            run.journal.record(request, run.sign * value, error, redone=True)
+            run.journal.record(request, value, error, redone=True)
         else:
             run.record(request, value, error)
         self._on_value()
@@ -164,7 +169,9 @@ class Dispatcher:
         return bool(self._options.feasible.contains(point)[0])
 
 
-def _backend(objective: Objective, options: LoopOptions) -> Backend[Sequence[Points], list[float]]:
+def _backend(
+    objective: Objective, options: LoopOptions
+) -> Backend[Sequence[Points], list[Measurement]]:
     if options.executor is None and options.workers == 1 and options.timeout is None:
         return InProcess(objective)
     from eda.evaluation.executor import OnExecutor

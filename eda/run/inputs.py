@@ -1,13 +1,15 @@
 """What a user brings to a run, in its terms: starting points, earlier data and a prior model."""
 
+import math
 import os
 import reprlib
 from typing import Any
 
 import numpy as np
 
-from eda.arrays import Edge, Floats, Points
-from eda.evaluation.values import as_values
+from eda.arrays import Edge, Points
+from eda.evaluation.values import as_measurements
+from eda.search.goal import Goal, Measurement
 from eda.space.feasible import FeasibleSet
 from eda.space.space import Space
 from eda.walsh.model import WalshModel
@@ -35,6 +37,16 @@ def read_baseline(baseline: object, space: Space) -> Points | None:
     return point
 
 
+def check_baseline(
+    requirement: str, baseline: Points | None, feasible: FeasibleSet, data: Points
+) -> None:
+    """Refuse a requirement that compares with a baseline which will never have a value."""
+    if baseline is None:
+        raise ValueError(f"the requirement {requirement!r} needs a baseline")
+    if (rule := feasible.broken(baseline)) and not (data == baseline).all(axis=1).any():
+        raise ValueError(f"{requirement!r} needs the baseline's value, but that breaks {rule}")
+
+
 def starting_points(x0: Points, baseline: Points | None, feasible: FeasibleSet) -> Points:
     """The points to evaluate first.
 
@@ -48,27 +60,30 @@ def starting_points(x0: Points, baseline: Points | None, feasible: FeasibleSet) 
     return x0
 
 
-def read_data(data: Any, space: Space, baseline: Points | None) -> tuple[Space, Points, Floats]:
+def read_data(
+    data: Any, space: Space, baseline: Points | None, goal: Goal
+) -> tuple[Space, Points, list[Measurement]]:
     """Earlier measurements in the function's own sign, and a space that includes their levels.
 
-    Failed rows come first.
+    Failed rows come first, since a point's last row is its value.
     """
     if data is None:
-        return space, np.empty((0, space.n), space.dtype), np.empty(0)
+        return space, np.empty((0, space.n), space.dtype), []
     if isinstance(data, str | os.PathLike) or hasattr(data, "columns"):
         from eda.tables.measurements import read_measurements
 
-        points, values = read_measurements(data, space)
+        points, column = read_measurements(data, space)
+        values = as_measurements(column, points, space, goal)
     elif isinstance(data, tuple | list) and len(data) == 2:
         space, points = space.read_earlier(data[0], "data", baseline)
-        values = np.array(as_values(data[1], points, space, none_fails=True))
+        values = as_measurements(data[1], points, space, goal, none_fails=True)
     else:
         raise TypeError(
             "data must be a pair (points, values), a data frame or the path of a table, "
             f"not {reprlib.repr(data)}"
         )
-    order = np.argsort(~np.isnan(values), kind="stable")  # a point's last row is its value
-    return space, points[order], values[order]
+    order = np.argsort([not math.isnan(goal.value(each)) for each in values], kind="stable")
+    return space, points[order], [values[row] for row in order]
 
 
 def read_prior(prior: object, space: Space) -> tuple[Edge, ...]:

@@ -17,16 +17,14 @@ from eda.run.run import Run
 class Loop:
     """One call of `maximize`: a run, its workers, its progress bar and the rules for stopping."""
 
-    def __init__(
-        self, f: Function, options: LoopOptions, *, minimize: bool, optimising: bool, plain: bool
-    ) -> None:
+    def __init__(self, f: Function, options: LoopOptions, *, optimising: bool, plain: bool) -> None:
         self._deadline = time.monotonic() + (options.max_time or math.inf)
         self._options = options
         self._budget = _most_evaluations(options, optimising=optimising)
         self._ends_on_convergence = options.budget is None or not optimising
         self._run = run = Run(
             options,
-            minimize=minimize,
+            options.goal,
             optimising=optimising,
             plain=plain,
             target=options.target,
@@ -51,6 +49,7 @@ class Loop:
                 except heartbeat.OutOfTimeError:
                     reason = "time"
                 self._dispatcher.drain()
+                self._run.check_outcomes()
             return self._result("target" if self._has_reached_target() else reason).complete()
         except BaseException as error:
             reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
@@ -97,7 +96,7 @@ class Loop:
 
     def _has_reached_target(self) -> bool:
         archive, driver = self._run.archive, self._run.driver
-        if driver.context.noisy or driver.context.target is None or archive.best_row is None:
+        if driver.context.noisy or driver.context.target is None or not len(archive.front):
             return driver.answer is not None
         return bool(archive.measured[archive.best_row] >= driver.context.target)
 

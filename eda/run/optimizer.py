@@ -9,12 +9,13 @@ import numpy as np
 from eda.arrays import Points
 from eda.checks import whole_number
 from eda.evaluation.driver import Request
-from eda.evaluation.values import as_values
+from eda.evaluation.values import as_measurements
 from eda.limits import MAX_BATCH_SIZE
 from eda.run.options import OptimizerOptions, known_options, takes
 from eda.run.replay import replay
 from eda.run.result import Result
 from eda.run.run import Run
+from eda.search.goal import Measurement, Outcomes
 
 
 class Optimizer:
@@ -48,13 +49,17 @@ class Optimizer:
         """Report the values of one point or several, in any order, asked for or not.
 
         X may be arrays, dicts or a data frame, whose columns are matched by name. NaN marks a
-        failed point, and an infinitely bad value an infeasible one. If anything is wrong with
-        the arguments, nothing is recorded.
+        failed point, and an infinitely bad value an infeasible one. With `objectives`, the values
+        are dicts or a data frame, and may lack outcomes that are told later. If anything is wrong
+        with the arguments, nothing is recorded.
         """
         self._check_open()
         space = self._options.space
         points = space.encode(X, "X")
-        news = self._news(points, [self._run.sign * v for v in as_values(values, points, space)])
+        measurements = as_measurements(values, points, space, self._run.goal)
+        if names := [name for each in measurements if isinstance(each, dict) for name in each]:
+            self._run.goal.check_names(self._run.outcome_names | dict.fromkeys(names), "values has")
+        news = self._news(points, measurements)
         if self._may_have_asked and news:
             self._recall_ask([point for point, _ in news])
         self._do(_tell, news)
@@ -92,7 +97,7 @@ class Optimizer:
 
     def _open(self, options: OptimizerOptions) -> None:
         self._options = options
-        self._run = run = Run(options, minimize=options.minimize)
+        self._run = run = Run(options, options.goal)
         options.seed = run.seed
         self._calls: list[tuple[Callable[..., list[Request]], object]] = []
         if run.journal:
@@ -117,24 +122,40 @@ class Optimizer:
         if self._run.journal and self._run.journal.closed:
             raise ValueError("this Optimizer was closed, or a newer one has taken its journal")
 
-    def _news(self, points: Points, values: list[float]) -> list[tuple[Points, float]]:
+    def _news(self, points: Points, values: list[Measurement]) -> list[tuple[Points, Measurement]]:
         """The evaluations that are not known yet, after checking them all."""
-        run, archive = self._run, self._run.archive
-        recent = {each.point.tobytes(): each.value for each in run.driver.held}
+        run, archive, goal = self._run, self._run.archive, self._run.goal
+        recent = {
+            each.point.tobytes(): each.outcomes or {goal.first: goal.sign * each.value}
+            for each in run.driver.held
+        }
         news = []
         for point, value in zip(points, values, strict=True):
             run.check_value(point, value)
-            rows = archive.rows_of(point)
-            known = recent.get(point.tobytes(), archive.measured[rows[-1]] if rows else None)
-            if self._options.noisy or known is None or (math.isnan(known) > math.isnan(value)):
-                news.append((point, value))
-                recent[point.tobytes()] = value
-            elif value != known and not math.isnan(value):
-                raise ValueError(
-                    f"x = {run.space.show(point)} has the value {run.sign * known}, but is now "
-                    f"told {run.sign * value}; if values vary, create the Optimizer with noisy=True"
-                )
+            rows, told = (
+                archive.rows_of(point),
+                value if isinstance(value, dict) else {goal.first: value},
+            )
+            known = recent.get(point.tobytes(), archive.outcomes(rows[-1]) if rows else None)
+            if known is not None and not self._options.noisy:
+                if not (further := self._further(point, known, told)):
+                    continue
+                told = known | further
+            news.append((point, told if goal.named else value))
+            recent[point.tobytes()] = told
         return news
+
+    def _further(self, point: Points, known: Outcomes, told: Outcomes) -> Outcomes:
+        """The outcomes that a point lacked so far. Those of the goal may not change."""
+        run, given = self._run, {name: v for name, v in told.items() if not math.isnan(v)}
+        further = {name: v for name, v in given.items() if math.isnan(known.get(name, math.nan))}
+        for name in run.goal.signs.keys() & given.keys() - further.keys():
+            if given[name] != known[name]:
+                raise ValueError(
+                    f"x = {run.space.show(point)} has the {name} {known[name]}, but is now told "
+                    f"{given[name]}; if values vary, create the Optimizer with noisy=True"
+                )
+        return further
 
 
 def _ask(run: Run, count: int | None) -> list[Request]:
@@ -144,7 +165,7 @@ def _ask(run: Run, count: int | None) -> list[Request]:
     return run.ask_further(count) if count else []
 
 
-def _tell(run: Run, news: list[tuple[Points, float]]) -> list[Request]:
+def _tell(run: Run, news: list[tuple[Points, Measurement]]) -> list[Request]:
     for point, value in news:
         run.record(run.driver.request_for(point), value)
     return []

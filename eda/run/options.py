@@ -14,6 +14,7 @@ import numpy as np
 from eda import checks, limits
 from eda.run import inputs
 from eda.run.result import Result
+from eda.search.goal import Goal
 from eda.search.protocol import Learner
 from eda.space.feasible import FeasibleSet
 from eda.space.space import Space
@@ -45,6 +46,8 @@ class Options:
     candidates: If given, only these points may be evaluated.
     data: Earlier measurements, which cost no budget: (points, values), a data frame or a path.
     prior: A related problem's model, or the path of a saved one. Its edges are tried first.
+    objectives: For a function that returns a dict: each objective's name, with "max" or "min".
+    require: What the answer's outcomes must meet, as in ["purity >= 95", "size <= baseline"].
     """
 
     n: int | Mapping[str, Any] | Space | None = None
@@ -62,6 +65,8 @@ class Options:
     candidates: Any = None
     data: Any = None
     prior: WalshModel | str | os.PathLike[str] | None = None
+    objectives: Mapping[str, str] | None = None
+    require: Iterable[str] = ()
 
     def __post_init__(self) -> None:
         if self.n is None:
@@ -76,8 +81,11 @@ class Options:
             self.batch_size = checks.whole_number("batch_size", self.batch_size, most=most)
         if not isinstance(self.journal, str | os.PathLike | None):
             raise TypeError(f"journal must be a path, not {self.journal!r}")
+        self.goal = self._read_goal()
         baseline = inputs.read_baseline(self.baseline, space)
-        space, self.data_points, self.data_values = inputs.read_data(self.data, space, baseline)
+        space, self.data_points, self.data_values = inputs.read_data(
+            self.data, space, baseline, self.goal
+        )
         self.space = space
         self.baseline_point = None if baseline is None else baseline.astype(space.dtype)
         x0 = inputs.read_points([] if self.x0 is None else self.x0, space, "x0")
@@ -86,6 +94,19 @@ class Options:
         self.feasible = FeasibleSet(space, self.constraints, self.baseline_point, listed, known, x0)
         self.starts = inputs.starting_points(x0, self.baseline_point, self.feasible)
         self.prior_edges = inputs.read_prior(self.prior, space)
+        if relative := [each.text for each in self.goal.requirements if each.factor]:
+            inputs.check_baseline(relative[0], self.baseline_point, self.feasible, self.data_points)
+
+    def _read_goal(self) -> Goal:
+        if self.objectives is None and self.require:
+            raise TypeError('require needs objectives too, as in objectives={"yield": "max"}')
+        return Goal.single() if self.objectives is None else Goal.of(self.objectives, self.require)
+
+    def minimizing(self) -> None:
+        """Make lower values the better ones."""
+        if self.goal.named:
+            raise TypeError("objectives give their own directions, so do not also ask to minimize")
+        self.goal = Goal.single(minimize=True)
 
     def __getstate__(self) -> dict[str, Any]:
         """An iterator cannot be pickled, and has been read into its checked form by now."""
@@ -100,6 +121,11 @@ class OptimizerOptions(Options):
     """
 
     minimize: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.minimize:
+            self.minimizing()
 
 
 @dataclass(kw_only=True)
@@ -139,6 +165,8 @@ class LoopOptions(Options):
         if self.target is not None:
             if not isinstance(self.target, Real) or not math.isfinite(self.target):
                 raise ValueError(f"target must be a finite number, not {self.target!r}")
+            if len(self.goal.objectives) > 1:
+                raise ValueError("a target needs a single objective; state the others in require")
             self.target = float(self.target)
         if self.max_time is not None:
             self.max_time = checks.seconds("max_time", self.max_time)

@@ -42,16 +42,16 @@ def result_of_journal(path: str | os.PathLike[str]) -> Result:
     """A journal's evaluations and a model of them. The file is only read, and may be in use."""
     try:
         with Path(path).expanduser().open("rb") as file:
-            codec, entries, _ = read_contents(file)
-        if codec is None:
+            codec, entries, _, goal = read_contents(file)
+        if codec is None or goal is None:
             raise ValueError("it is empty")
     except ValueError as cause:
         raise ValueError(f"cannot read the journal {path}: {cause}") from None
-    space, minimize, seed, start = codec.header
+    space, _, seed, start = codec.header
     measured = [each.packed for each in entries if isinstance(each, Record) and not each.failed]
     noisy = len(set(measured)) < len(measured)
     baseline = None if start is None else space.decode(start)
-    run = Run(Options(space, seed=seed, noisy=noisy, baseline=baseline), minimize=minimize)
+    run = Run(Options(space, seed=seed, noisy=noisy, baseline=baseline), goal)
     for entry in entries:
         _enter(run, codec, entry, "journal")
     return run.result()
@@ -76,4 +76,4 @@ def _leave_path(run: Run, journal: Journal) -> None:
 def _enter(run: Run, codec: Codec, entry: Record | Ask, phase: str) -> None:
     if isinstance(entry, Record):
         request = run.driver.request_for(codec.unpack(entry.packed), entry.repeat, phase)
-        run.enter(request, run.sign * entry.value)
+        run.enter(request, entry.value)

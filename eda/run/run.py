@@ -1,6 +1,5 @@
 """One run's state: ask and tell, and the journal from which both are replayed."""
 
-import math
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,6 +17,8 @@ from eda.limits import MAX_BATCH_SIZE
 from eda.run.options import Options
 from eda.run.result import Result
 from eda.search.archive import Archive
+from eda.search.goal import Goal, Measurement
+from eda.search.outcomes import OutcomeArchive
 from eda.search.protocol import Batch, Context, Probing
 from eda.search.report import Estimate, Report
 
@@ -25,14 +26,14 @@ from eda.search.report import Estimate, Report
 class Run:
     """A search with its data and its journal. The owner supplies values and decides when to stop.
 
-    Points are level numbers here, and values are in the sign that is maximised.
+    Points are level numbers here, and measurements are in the function's own sign.
     """
 
     def __init__(
         self,
         options: Options,
+        goal: Goal,
         *,
-        minimize: bool = False,
         optimising: bool = True,
         plain: bool = False,
         target: float | None = None,
@@ -40,7 +41,9 @@ class Run:
     ) -> None:
         self.options, self.space = options, options.space
         self.batch_size = options.batch_size or 1
-        self.sign = -1.0 if minimize else 1.0
+        self.goal = goal
+        self.outcome_names: dict[str, None] = {}
+        """Those that any evaluation has had, as an ordered set."""
         self.seed = seed_or_drawn(options.seed)
         self.archive = self._archive_of_data()
         self._learner = make_learner(options.learner)
@@ -48,7 +51,7 @@ class Run:
         self._size = None if options.noisy else options.feasible.size
         self.journal = None
         if options.journal is not None:
-            header = Header(self.space, minimize, self.seed, options.baseline_point)
+            header = Header(self.space, goal, self.seed, options.baseline_point)
             self.journal = Journal(options.journal, header)
             self.seed = self.journal.codec.header.seed if options.seed is None else self.seed
         self._blank = Context(
@@ -61,7 +64,7 @@ class Run:
             feasible=options.feasible,
             budget=options.budget and options.budget + len(self.archive),
             prior=options.prior_edges,
-            target=None if target is None else self.sign * target,
+            target=None if target is None else goal.sign * target,
             plain=plain,
         )
         try:
@@ -103,16 +106,18 @@ class Run:
             self.journal.note(Ask(count, after, checksum(taken)))
         return taken
 
-    def record(self, request: Request, value: float, error: str | None = None) -> None:
+    def record(self, request: Request, value: Measurement, error: str | None = None) -> None:
         """Take a new evaluation, and write it to the journal."""
         if self.journal:
-            self.journal.record(request, self.sign * value, error)
+            self.journal.record(request, value, error)
         self.enter(request, value)
 
-    def enter(self, request: Request, value: float) -> None:
+    def enter(self, request: Request, value: Measurement) -> None:
         """Take an evaluation that needs no line in the journal."""
         driver = self.driver
         driver.record(request, value)
+        if isinstance(value, dict):
+            self.outcome_names |= dict.fromkeys(value)
         if not (driver.waiting or self._asynchronous):
             driver.commit()
 
@@ -128,7 +133,7 @@ class Run:
         return Result(
             self.driver,
             self._reporter(),
-            minimize=self.sign < 0,
+            minimize=self.goal.sign < 0,
             seed=self.seed,
             baseline=self.options.baseline_point,
             stop_reason=stop_reason,
@@ -142,13 +147,18 @@ class Run:
             self.journal.close()
 
     def _archive_of_data(self) -> Archive:
-        options, archive = self.options, Archive(self.space)
+        options, goal = self.options, self.goal
+        archive = OutcomeArchive(self.space, goal) if goal.named else Archive(self.space, goal)
         archive.baseline = options.baseline_point
-        points, values = options.data_points, self.sign * options.data_values
+        points, values = options.data_points, options.data_values
         feasible = options.feasible.contains(points)
-        for point, value, allowed in zip(points, values.tolist(), feasible.tolist(), strict=True):
+        for point, value, allowed in zip(points, values, feasible.tolist(), strict=True):
             self.check_value(point, value)
-            archive.add(point, value, feasible=allowed)
+            archive.add(
+                point, value if isinstance(value, dict) else goal.value(value), feasible=allowed
+            )
+        if isinstance(archive, OutcomeArchive):
+            self.outcome_names = dict.fromkeys(archive.columns)
         self._hints = []
         if broken := np.count_nonzero(~feasible):
             self._hints.append(
@@ -160,11 +170,20 @@ class Run:
             self._hints.append(f"The baseline breaks {rule}, so it was not evaluated.")
         return archive
 
-    def check_value(self, point: Points, value: float) -> None:
+    def check_value(self, point: Points, value: Measurement) -> None:
         """Refuse a given value that is infinitely good."""
-        if value == math.inf:
-            shown = self.space.show(point)
-            raise ValueError(f"{self.sign * value} for x = {shown} would beat every value")
+        if best := self.goal.unbeatable(value):
+            raise ValueError(f"{best} for x = {self.space.show(point)} would beat every value")
+
+    @property
+    def lacks_outcomes(self) -> bool:
+        """Whether the goal names an outcome that no evaluation has had, as when it is misspelt."""
+        return bool(self.outcome_names and self.goal.signs.keys() - self.outcome_names.keys())
+
+    def check_outcomes(self) -> None:
+        """Raise an error that names such an outcome."""
+        if self.lacks_outcomes:
+            self.goal.check_names(self.outcome_names, "the function has returned")
 
     def _start_search(self) -> None:
         from eda.search.deum import Deum  # loads numba, so not before the options are checked

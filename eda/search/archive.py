@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eda.arrays import Floats, Indices, Points
+from eda.search.goal import Goal, Measurement, Outcomes
 from eda.search.penalties import Penalties
 from eda.space.space import Space
 from eda.walsh.model import WalshModel
@@ -22,7 +23,8 @@ class Archive:
     failed point is NaN, and that of an infeasible one -inf.
     """
 
-    def __init__(self, space: Space | int) -> None:
+    def __init__(self, space: Space | int, goal: Goal | None = None) -> None:
+        self.goal = goal or Goal.single()
         self.space = Space.of(space)
         self.n = self.space.n
         self.best_row: int | None = None
@@ -60,6 +62,19 @@ class Archive:
         """The value of every row as the function returned it."""
         return self._values[1, : self._size]
 
+    @property
+    def front(self) -> Indices:
+        """The best rows, of which one objective has at most one."""
+        return np.array([] if self.best_row is None else [self.best_row], dtype=np.int64)
+
+    def of(self, name: str) -> "Archive":
+        """The same rows with one outcome as their values, in the sign in which it is good."""
+        return self
+
+    def outcomes(self, row: int) -> Outcomes:
+        """What one row measured, in the function's own sign."""
+        return {self.goal.first: self.goal.sign * float(self.measured[row])}
+
     def points(self, rows: int | slice | Indices = slice(None)) -> Points:
         """The points of the given rows, all by default, as a new array."""
         packed: NDArray[Any] = self._packed[: self._size][rows]
@@ -91,8 +106,8 @@ class Archive:
         rows = self.eligible()
         return rows[np.argsort(-self.values[rows], kind="stable")[:count]]
 
-    def add(self, point: Points, value: float, *, feasible: bool = True) -> None:
-        """Record one evaluation. Only the driver calls this."""
+    def add(self, point: Points, value: Measurement, *, feasible: bool = True) -> None:
+        """Record one evaluation: outcomes, or a number in the sign that is maximised."""
         row = self._size
         if row == len(self._packed):
             self._packed = np.concatenate([self._packed, np.empty_like(self._packed)])
@@ -102,10 +117,16 @@ class Archive:
         self.distinct += feasible and not rows
         rows.append(row)
         self._size += 1
-        self._store(float(value))
-        if not feasible:
+        self._store(self.goal.value(value) if isinstance(value, dict) else float(value))
+        if feasible:
+            self._rank(point)
+        else:
             self.infeasible_rows.append(row)
-        elif value > (best := -np.inf if self.best_row is None else self.measured[self.best_row]):
+
+    def _rank(self, point: Points) -> None:
+        """Bring the best rows up to date with the newest row, which has this point."""
+        row, value = self._size - 1, self._values[1, self._size - 1]
+        if value > (best := -np.inf if self.best_row is None else self.measured[self.best_row]):
             self.best_row, self.improved_at = row, self._size
         elif value == best > -np.inf and self._is_nearer_baseline(point):
             self.best_row = row

@@ -10,6 +10,9 @@ import numpy as np
 from eda.arrays import Floats, Points
 from eda.search.protocol import Context
 
+FIRST_POINTS = 8
+"""So many balanced points come before the first fit."""
+
 
 @dataclass
 class Taken:
@@ -25,7 +28,7 @@ class Taken:
     def choose(self, candidates: Iterable[Points], most: float = math.inf) -> int:
         """Add new candidates to the batch until it has `most`. Returns how many that were."""
         before = len(self.chosen)
-        for point in candidates:
+        for point in map(self.context.space.pinned, candidates):
             if len(self.chosen) < most and point not in self:
                 self.chosen[point.tobytes()] = point
         return len(self.chosen) - before
@@ -52,12 +55,9 @@ def topped_up(context: Context, candidates: Iterable[Points], count: int) -> Poi
 
 def redrawn(context: Context, points: Points, chances: Floats) -> Points:
     """The points, with each variable moved to another level with the given chance."""
-    sizes = context.space.sizes
-    shifts = (
-        1 if context.space.binary else context.rng.integers(1, np.maximum(sizes, 2), points.shape)
-    )
-    moved = (points + shifts * (context.rng.random(points.shape) < chances)) % sizes
-    return np.asarray(moved, dtype=context.space.dtype)
+    space, rng = context.space, context.rng
+    moved = space.stepped(rng, points, np.tile(np.arange(space.n), (len(points), 1)))
+    return space.pinned(np.where(rng.random(points.shape) < chances, moved, points))
 
 
 def mutants(context: Context, parents: Points) -> Points:
@@ -73,11 +73,11 @@ def skewed_points(context: Context, count: int) -> Points:
     """
     rng, sizes = context.rng, context.space.sizes
     levels = rng.binomial(sizes - 1, rng.beta(0.5, 0.5, (count, 1)), (count, context.n))
-    return np.asarray(levels, dtype=context.space.dtype)
+    return context.space.pinned(np.asarray(levels, dtype=context.space.dtype))
 
 
 def balanced_points(context: Context, count: int) -> Points:
     """Random points among which each variable takes each of its levels equally often."""
-    rng, sizes = context.rng, context.space.sizes
+    rng, space = context.rng, context.space
     strata = rng.permuted(np.tile(np.arange(count), (context.n, 1)), axis=1).T
-    return np.asarray((strata + rng.random(context.n)) * sizes // count, dtype=context.space.dtype)
+    return context.feasible.repaired(rng, space.levels_at((strata + rng.random(context.n)) / count))

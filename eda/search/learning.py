@@ -71,10 +71,10 @@ class Learning:
         """The structure with the network's edges, if the learner leaves their growth to it."""
         if not structure.grow:
             return structure
-        model = self._context.model
-        model.adopt(structure.edges, grow=True)
-        model.refresh()
-        return replace(structure, edges=model.network.edges)
+        for model in self._context.models.values():
+            model.adopt(structure.edges, grow=True)
+            model.refresh()
+        return replace(structure, edges=self._context.network.edges)
 
     def _fitted(self, structure: Structure) -> Probing[Structure]:
         context, archive = self._context, self._context.archive
@@ -86,7 +86,8 @@ class Learning:
         terms = sum(map(context.network.basis.count, edges))
         missing = terms + SPARE_POINTS - len(archive.usable())
         affordable = missing <= (context.left / 2 if len(edges) > context.n else 0)
-        if not asked and (context.noisy or not affordable or terms > MAX_TERMS):
+        useful = archive.goal.simple and not context.noisy
+        if not (asked or (useful and affordable and terms <= MAX_TERMS)):
             return structure
         if unchanged and structure.exact and structure.settled:
             missing = max(missing, terms // TERMS_PER_TOP_UP)  # the points were too alike

@@ -56,6 +56,7 @@ class OutcomeModel:
 
     def update(self) -> None:
         """Tell the network the values that have come since it was fitted."""
+        self.refresh()
         new = self.archive.usable()[self.network.told :]
         self.network.add(self.archive.points(new), self.archive.values[new])
 

@@ -32,21 +32,9 @@ class Guide:
 
 
 def changed(context: Context, point: Points, variables: Indices) -> Points:
-    """The point with other levels at these variables, or one such point for each row of them.
-
-    An ordered variable takes a step whose length is as likely on one scale as on another.
-    """
-    space, rng = context.space, context.rng
-    rows = np.atleast_2d(variables)
-    points, sizes, levels = np.tile(point, (len(rows), 1)), space.sizes[rows], point[rows]
-    if space.binary:
-        moved = levels ^ 1
-    else:
-        steps = (sizes ** rng.random(rows.shape)).astype(int) * rng.choice([-1, 1], rows.shape)
-        along = np.clip(levels + steps, 0, sizes - 1)
-        across = (levels + rng.integers(1, np.maximum(sizes, 2))) % sizes
-        moved = np.where(space.ordered[rows] & (along != levels), along, across).astype(space.dtype)
-    points[np.arange(len(rows))[:, None], rows] = moved
+    """The point with other levels at these variables, or one such point for each row of them."""
+    space, rows = context.space, np.atleast_2d(variables)
+    points = space.pinned(space.stepped(context.rng, np.tile(point, (len(rows), 1)), rows))
     return points if variables.ndim == 2 else points[0]
 
 

@@ -29,7 +29,8 @@ class NetworkSearch(Strategy):
         self.proposer.given = structure.model
         if not structure.grow:
             edges = structure.edges if structure.model is None else structure.model.terms
-            context.model.adopt(edges, grow=False)
+            for model in context.models.values():
+                model.adopt(edges, grow=False)
         due = context.network.rows_until_due(len(context.archive.usable()))
         size = max(due, int(REFIT_GROWTH * self.learning.spent), 1)
         surveyed = int(self._survey_share() * size)

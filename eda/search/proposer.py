@@ -9,10 +9,12 @@ from eda.network.fit import REFIT_GROWTH
 from eda.network.posterior import Posterior
 from eda.sampling.sample import sample_optima
 from eda.search import moves
+from eda.search.acquisition import Acquisition
 from eda.search.failures import log_chance_of_value
-from eda.search.fresh import Taken, balanced_points, skewed_points, stacked
+from eda.search.fresh import FIRST_POINTS, Taken, balanced_points, skewed_points, stacked
 from eda.search.guided import Guided
 from eda.search.local import IteratedSearch, Move
+from eda.search.models import OutcomeModel
 from eda.search.moves import Guide, Position
 from eda.search.protocol import Batch, Context
 from eda.walsh.model import WalshModel
@@ -38,9 +40,6 @@ MEMORY = 4
 
 PRIOR_GAINS, PRIOR_STEPS = 0.5, 20
 """A rival without a record is taken to have gained this often in so many steps."""
-
-FIRST_POINTS = 8
-"""So many balanced points come before the first fit."""
 
 ROWS_PER_SPARE_CHOICE = 150
 """For each so many rows of a run the network chooses one more point ahead, to save time."""
@@ -76,17 +75,17 @@ class Proposer:
         context, archive, taken = self._context, self._context.archive, Taken(self._context)
         self._take_in()
         phases: list[str] = []
-        if len(archive) < FIRST_POINTS or archive.best_row is None or context.model.all_alike:
+        if len(archive) < FIRST_POINTS or not (models := self._telling_models()):
             phases += ["starting"] * self._start(taken, count)
         else:
-            posterior = context.model.posterior() if self.GUIDED and not exact else None
+            posterior = models[0].posterior() if self.GUIDED and not exact else None
             if posterior and posterior is not self._sampled:
                 self._adopt(posterior)
             rivals = self._draw(count, guided=posterior is not None)
             if posterior and self._far:
                 rivals[0] = NETWORK
             if posterior and (wanted := int(np.count_nonzero(rivals == NETWORK))):
-                phases += ["sampling"] * self._sample(posterior, taken, wanted)
+                phases += ["sampling"] * self._sample(models, taken, wanted)
             guide = exact or Guide()
             if posterior:
                 guide = Guide(self._edges, lambda points: posterior.means(points)[0])
@@ -97,6 +96,13 @@ class Proposer:
         if context.noisy and len(points) < count:  # a small space, in which repeats still tell
             points = np.concatenate([points, context.random_points(count - len(points))])
         return Batch(points, phases + ["surveying"] * (len(points) - len(phases)), partial=True)
+
+    def _telling_models(self) -> list[OutcomeModel]:
+        """The models that can lead the search: of the requirements alone, until those are met."""
+        context, archive, goal = self._context, self._context.archive, self._context.archive.goal
+        models = {name: each for name, each in context.models.items() if not each.all_alike}
+        needed = goal.objectives if len(archive.front) else [r.outcome for r in goal.requirements]
+        return list(models.values()) if models.keys() & needed else []
 
     def _start(self, taken: Taken, count: int) -> int:
         """Balanced points, and after those points of other densities, until values differ."""
@@ -113,8 +119,9 @@ class Proposer:
         context, shares = self._context, np.array([*MOVES.values(), 0.0])
         if context.feasible.constrained:  # most other moves would break a constraint
             shares[list(MOVES).index(moves.ranked_swap)] = shares.sum()
-        if guided and (context.noisy or context.feasible.candidates is not None):
-            return np.full(count, NETWORK)  # single draws would mislead a walk
+        comparable = context.archive.goal.simple and not context.noisy  # as a walk needs them
+        if guided and not (comparable and context.feasible.candidates is None):
+            return np.full(count, NETWORK)
         if guided:
             age = len(context.archive) / max(context.batch_size, count) / EVEN_AT
             shares[NETWORK] = shares.sum() / (1 / NETWORK_ODDS + age**2)
@@ -128,7 +135,7 @@ class Proposer:
         context, archive = self._context, self._context.archive
         self._sampled, self._edges, self._ahead = posterior, context.network.edges, []
         self._log_chance = log_chance_of_value(context)
-        if self.given or self._edges:
+        if (self.given or self._edges) and archive.goal.simple:
             model, starts = (
                 self.given or posterior.model(dense=False),
                 archive.points(archive.fittest(1)),
@@ -138,7 +145,7 @@ class Proposer:
             )
             self._far = list(self._guided.starts)
 
-    def _sample(self, posterior: Posterior, taken: Taken, count: int) -> int:
+    def _sample(self, models: list[OutcomeModel], taken: Taken, count: int) -> int:
         context, archive = self._context, self._context.archive
         self._ahead, self._far = self._far + self._ahead, []
         ahead, self._ahead = self._ahead[:count], self._ahead[count:]
@@ -147,8 +154,10 @@ class Proposer:
             # A new fit discards the choices that were not used.
             before_refit = int(self._network_share * 2 * REFIT_GROWTH * len(archive))
             spare = min(length // ROWS_PER_SPARE_CHOICE, len(archive) // 20, before_refit)
-            context.model.update()
-            choices = self._guided.choose(posterior, self._log_chance, taken, missing + spare)
+            for model in models:
+                model.update()
+            promise = Acquisition(context, self._log_chance)
+            choices = self._guided.choose(promise, taken, missing + spare)
             taken.choose(choices[:missing])
             self._ahead = choices[missing:]
         self._sent.update(dict.fromkeys(taken.chosen, (NETWORK, None)))
@@ -173,6 +182,7 @@ class Proposer:
         archive, rows = self._context.archive, slice(self._read, None)
         for point, value in zip(archive.points(rows), archive.values[rows], strict=True):
             gained, self._best = value > self._best, max(self._best, value)
+            gained &= archive.goal.simple  # a front gains too often to start afresh each time
             if sent := self._sent.pop(point.tobytes(), None):
                 kind, position = sent
                 if position:

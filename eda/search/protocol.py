@@ -75,19 +75,28 @@ class Context:
         self.feasible = self.feasible or FeasibleSet(self.space)
 
     @cached_property
+    def models(self) -> dict[str, OutcomeModel]:
+        """The Bayesian fit of each outcome that the goal names, which the search samples."""
+        archive, planned = self.archive, self.budget or 0
+        return {
+            name: OutcomeModel(archive.of(name), noisy=self.noisy, planned=planned)
+            for name in archive.goal.signs
+        }
+
+    @property
     def model(self) -> OutcomeModel:
-        """The run's Bayesian fit, which the search samples."""
-        return OutcomeModel(self.archive, noisy=self.noisy, planned=self.budget or 0)
+        """That of the first objective."""
+        return self.models[self.archive.goal.first]
 
     @property
     def network(self) -> Network:
         """The network of that fit."""
         return self.model.network
 
-    @cached_property
+    @property
     def sweep(self) -> int:
         """The evaluations that try each other level of each variable once: n, for n bits."""
-        return max(int((self.space.sizes - 1).sum()), 1)
+        return self.space.sweep
 
     @property
     def left(self) -> float:

@@ -60,6 +60,8 @@ class Strategy(ABC):
         return self.learning.snapshot()
 
     def _kind_of(self, structure: Structure) -> ModelKind:
+        if not self.context.archive.goal.simple:  # the learner speaks of the first objective alone
+            return ModelKind.APPROXIMATE
         if structure.logarithm:
             return ModelKind.PUBLISHED
         if structure.model is not None and structure.exact:

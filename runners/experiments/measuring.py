@@ -11,6 +11,7 @@ from eda.evaluation.pool import Pool
 from eda.evaluation.shipping import Parcel
 from eda.evaluation.values import NotANumberError
 from eda.run.options import LoopOptions
+from eda.search.goal import Measurement
 
 Measure = Callable[[Points], float]
 """A function on level numbers, in its own sign. NaN is a failure that is skipped."""
@@ -21,7 +22,7 @@ def measuring(f: Function, options: LoopOptions, *, minimize: bool) -> Iterator[
     """The function under a run's rules for time limits and failures."""
     skip = options.on_error == "skip"
     work = Objective(f, options.space, skip_failures=skip)
-    backend: Backend[Sequence[Points], list[float]]
+    backend: Backend[Sequence[Points], list[Measurement]]
     backend = Pool(Parcel(work, f), 1, options.timeout) if options.timeout else InProcess(work)
 
     def measure(point: Points) -> float:
