@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from typing import cast
 
 from eda.arrays import Points
 from eda.evaluation.backend import Backend, InProcess
@@ -28,7 +29,7 @@ def measuring(f: Function, options: LoopOptions, *, minimize: bool) -> Iterator[
     def measure(point: Points) -> float:
         [(_, outcome)] = backend.run([[point]])
         if isinstance(outcome, list):
-            [value] = outcome
+            value = cast(float, outcome[0])  # a problem of a comparison has one outcome
             if (-value if minimize else value) < math.inf:
                 return value
             outcome = unusable(value, point, options.space)

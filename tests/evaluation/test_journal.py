@@ -143,7 +143,7 @@ def test_the_stored_sample_is_read(path, resave):
     [
         ('"n": 6', '"n": 7', "n = 7, not n = 6"),
         ("minimize", "maximize", "direction maximize, not minimize"),
-        ('"version": 1', '"version": 3', "version 3"),
+        ('"version": 1', '"version": 99', "version 99"),
         ('"seed": 11', '"seed": "x"', "seed"),
         ("4.5}", "4.", "line 2 is damaged"),
         ("4.5", '"4.5"', 'line 2 is damaged: "value"'),

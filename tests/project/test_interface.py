@@ -18,7 +18,7 @@ EXPORTS = {
     "eda": """
         Context EvaluationError GroupLasso IOHAlgorithm Learner Optimizer PairwiseCRF PairwiseMRF
         Result Structure WalshModel anneal explain fit_table group_l1_path learn_structure maximize
-        minimize minimize_group_l1 subset_walsh walsh_transform
+        minimize minimize_group_l1 optimize subset_walsh walsh_transform
         at_least at_most exactly max_changes FeatureSelector OptunaSampler integer real when
     """,
     "problems": "Problem Program load load_table",
