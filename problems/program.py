@@ -7,9 +7,10 @@ import shutil
 import signal
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from eda.evaluation.backend import EvaluationError
 from eda.space.levels import plain
@@ -28,8 +29,8 @@ class Program:
     """Starts a command for each point, without a shell.
 
     The program reads one line such as `0110` from its input, and writes the value as the last
-    line of its output. A string is split into words as a shell would; nothing is expanded.
-    On Windows a backslash is an ordinary character.
+    line of its output, or ends it with a JSON object of outcomes. A string is split into words as
+    a shell would; nothing is expanded. On Windows a backslash is an ordinary character.
 
     A point of named levels is a line of JSON instead, and each `{name}` in the words is replaced
     by its level. With the `space`, those names are checked at once.
@@ -50,7 +51,7 @@ class Program:
             raise _not_runnable(words[0])
         self.words = words
 
-    def __call__(self, x: Point) -> float:
+    def __call__(self, x: Point) -> Any:
         if isinstance(x, Mapping):
             words, line = filled(self.words, x), json.dumps({name: plain(x[name]) for name in x})
         else:
@@ -65,14 +66,29 @@ class Program:
             if not (lines := _last_lines(output)):
                 raise _failure(words, "exited with status 0 but printed no value", errors)
             try:
-                return float(lines[-1])
-            except ValueError:
-                last = lines[-1][-SHOWN_CHARACTERS:]
-                cause = f"exited with status 0, but its last line, {last!r}, is not a number"
-                raise _failure(words, cause, errors) from None
+                return _reported(lines)
+            except ValueError as cause:
+                raise _failure(words, f"exited with status 0, but {cause}", errors) from None
 
     def __repr__(self) -> str:
         return f"Program({shlex.join(self.words)!r})"
+
+
+def _reported(lines: list[str]) -> float | dict[str, Any]:
+    """The number on the last line, or the JSON object that ends there, on however many lines."""
+    with suppress(ValueError):
+        return float(lines[-1])
+    last = lines[-1][-SHOWN_CHARACTERS:]
+    starts = [i for i, line in enumerate(lines) if line.lstrip().startswith("{")]
+    if not (starts and last.rstrip().endswith("}")):
+        raise ValueError(f"its last line, {last!r}, is not a number or a JSON object")
+    for start in reversed(starts):  # an inner object may begin a line too
+        with suppress(ValueError, RecursionError):
+            return dict(json.loads("\n".join(lines[start:]), strict=False))
+    raise ValueError(
+        f"its output ends with {last!r}, which is not valid JSON; write names in double quotes, "
+        'and null for a value that is missing, as in {"time": 1.5, "size": null}'
+    )
 
 
 def _failure(words: list[str], cause: str, errors: IO[bytes]) -> EvaluationError:

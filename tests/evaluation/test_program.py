@@ -1,3 +1,4 @@
+import json
 import shlex
 import subprocess
 import sys
@@ -31,6 +32,14 @@ def test_the_last_line_is_the_value(script, value):
     assert shell(script)(X) == value
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("ending", ["", "\r\n"])
+def test_the_output_may_end_with_a_json_object(indent, ending):
+    outcomes = {"time": 1.5, "size": None, "cost": np.inf, "runs": [{"time": 2}]}
+    output = '{"step": 1}\n{ not JSON\n' + json.dumps(outcomes, indent=indent) + ending
+    assert Program(["printf", "%s", output])(X) == outcomes
+
+
 @pytest.mark.parametrize(
     ("script", "message"),
     [
@@ -38,6 +47,8 @@ def test_the_last_line_is_the_value(script, value):
         ("kill -9 $$", "killed by signal 9"),
         ("true", "printed no value"),
         ("echo score: 5", "'score: 5', is not a number"),
+        ("""echo '{"time": 1}'; echo "{'time': 2}" """, "not valid JSON; write names in double"),
+        ("""echo '{"time": 1}'; echo done""", "'done', is not a number or a JSON object"),
     ],
 )
 def test_a_failure_shows_its_cause(script, message):
