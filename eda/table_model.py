@@ -1,13 +1,15 @@
 """`fit_table`: the network of measured data, with no further evaluations."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eda.arrays import Edge, Floats, Points
-from eda.network.fit import fitted_network
+from eda import outliers
+from eda.arrays import Edge, Flags, Floats, Indices, Points
+from eda.network.calibration import UNBOUNDED, Bounds, HeldOutErrors, bounds_of
+from eda.network.fit import Network, fitted_network
 from eda.network.growth import MAX_CONTRASTS
 from eda.network.posterior import Uncertainty
 from eda.search.promising import promising_rows
@@ -20,9 +22,6 @@ from eda.walsh.model import WalshModel
 
 FOLDS = 5
 """Cross-validation repeats the whole fit this often, each time without one part of the rows."""
-
-WILD_SPREADS = 3
-"""A repeat is wild if it is this many times the range of most values from their median."""
 
 ENOUGH_PREDICTIONS = 300
 """It stops early once it has predicted this many rows."""
@@ -37,6 +36,7 @@ class TableModel(WalshModel):
         suspects: The rows, counted from 0, whose values are so wild that they were left out.
         promising: Up to ten (row, predicted value) that were not measured, best first.
         reasons: Why each edge was added.
+        bounds: What predictions and intervals keep within: 0, 1 or 100 where values pile up there.
     """
 
     r2: float | None
@@ -44,6 +44,16 @@ class TableModel(WalshModel):
     suspects: list[int]
     promising: list[tuple[Any, float]]
     reasons: Mapping[Edge, Reason]
+    bounds: Bounds = UNBOUNDED
+
+    def predict(self, X: Any) -> Floats:
+        """The value at each point of X, within the bounds."""
+        return np.clip(super().predict(X), *self.bounds)
+
+    def interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+        """The range in which a new measurement at each point falls with this probability."""
+        low, high = super().interval(X, level)
+        return np.clip(low, *self.bounds), np.clip(high, *self.bounds)
 
     @property
     def interactions(self) -> list[tuple[tuple[str, ...], float]]:
@@ -60,6 +70,16 @@ class TableModel(WalshModel):
         if self.suspects:
             lines.append(f"  left out as wild: rows {', '.join(map(str, self.suspects))}")
         return "\n".join(lines)
+
+
+class TableFit(NamedTuple):
+    """One outcome's model, and what it was made of."""
+
+    model: TableModel
+    network: Network
+    """Fitted to the values in the sign in which they are good."""
+    held_out: Floats
+    """Two rows: measured values, and their predictions by fits that were not shown them."""
 
 
 def fit_table(
@@ -82,51 +102,69 @@ def fit_table(
         names: The columns' names; by default a data frame's own, or x0, x1 and so on.
         minimize: Whether the promising rows are those with the lowest values.
         seed: Fixes the folds and the search for promising rows.
-        space: Each variable's levels; by default, those that X holds.
+        space: Each variable's levels or range. By default the levels that X holds, and a range
+            where its numbers seldom repeat.
         constraints: What the promising rows must meet, as in `maximize`.
         baseline: The point from which `max_changes` counts.
     """
     variables, points = _read(X, names, space)
     values, rng = _checked_values(y, len(points)), np.random.default_rng(seed)
     start = None if baseline is None else variables.encode(baseline, "baseline")
-    feasible, usable = FeasibleSet(variables, constraints, start, hints=points), np.isfinite(values)
-
-    # Repeats of a point are one row of the fit, or it would be tested on what it was shown.
-    distinct, point_of = np.unique(points[usable], axis=0, return_inverse=True)
-    centres, wild = _centres(values[usable], point_of)
-    order = rng.permutation(len(distinct))
-    network = fitted_network(variables, distinct[order], centres[order])
-    fitted = network.model()
-    wild |= np.isin(point_of, order[network.outliers])
-
-    model = TableModel(variables)
-    vars(model).update(vars(fitted))
-    model.rows, model.suspects = int(usable.sum()), np.flatnonzero(usable)[wild].tolist()
-    model.reasons = {edge: Reason(*reason) for edge, reason in network.reasons().items()}
-    order = np.delete(order, network.outliers)
-    predictions, deviations = np.full((2, len(distinct)), np.nan)
-    predictions[order], deviations[order] = _cross_predict(
-        variables, distinct[order], centres[order]
-    )
-    tested = ~np.isnan(predictions[point_of]) & ~wild
-    measured, predicted = values[usable][tested], predictions[point_of][tested]
-    model.r2 = r_squared(measured, predicted)
-    if isinstance(model.posterior, Uncertainty) and model.r2 is not None:
-        model.posterior.errors = np.abs(measured - predicted) / deviations[point_of][tested]
-    best = promising_rows(-fitted if minimize else fitted, points, feasible, rng)
-    model.promising = list(zip(variables.decode_all(best), fitted.at(best).tolist(), strict=True))
+    feasible = FeasibleSet(variables, constraints, start, hints=points)
+    model = fit_outcome(variables, points, values, rng, minimize=minimize).model
+    best = promising_rows(-model if minimize else model, points, feasible, rng)
+    predicted = model.at(best).clip(*model.bounds).tolist()
+    model.promising = list(zip(variables.decode_all(best), predicted, strict=True))
     return model
 
 
-def _centres(values: Floats, point_of: Any) -> tuple[Floats, Any]:
-    """The mean of each point's values, and which values are too far from their point's to count."""
+def fit_outcome(
+    space: Space,
+    points: Points,
+    values: Floats,
+    rng: np.random.Generator,
+    *,
+    minimize: bool = False,
+    natural: Bounds = UNBOUNDED,
+) -> TableFit:
+    """Fit and cross-validate the finite values. They may be known to have `natural` bounds."""
+    usable, sign = np.isfinite(values), -1.0 if minimize else 1.0
+    values = values[usable]
+    # Repeats of a point are one row of the fit, or it would be tested on what it was shown.
+    distinct, point_of = np.unique(points[usable], axis=0, return_inverse=True)
+    centres, wild = _centres(values, point_of)
+    order = rng.permutation(len(distinct))
+    network = fitted_network(space, distinct[order], sign * centres[order])
+    fitted = -network.model() if minimize else network.model()
+    wild |= np.isin(point_of, order[network.outliers])
+
+    model = TableModel(space)
+    vars(model).update(vars(fitted))
+    model.rows, model.suspects = len(values), np.flatnonzero(usable)[wild].tolist()
+    model.reasons = {edge: Reason(*reason) for edge, reason in network.reasons().items()}
+    model.bounds, model.promising = bounds_of(values[~wild], natural), []
+    order = np.delete(order, network.outliers)
+    crossed = np.full((2, len(distinct)), np.nan)
+    crossed[:, order] = _cross_predict(space, distinct[order], centres[order])
+    tested = np.vstack([values, crossed[:, point_of]])[:, ~np.isnan(crossed[0, point_of]) & ~wild]
+    held_out = np.stack([tested[0], tested[1].clip(*model.bounds)])
+    model.r2 = r_squared(*held_out)
+    if isinstance(fitted.posterior, Uncertainty) and model.r2 is not None:
+        model.posterior = HeldOutErrors(fitted, tested, model.bounds)
+    return TableFit(model, network, held_out)
+
+
+def _centres(values: Floats, point_of: Indices) -> tuple[Floats, Flags]:
+    """The mean of each point's values, without those that are outliers among its repeats."""
     counts = np.bincount(point_of)
     ordered, starts = values[np.lexsort((values, point_of))], counts.cumsum() - counts
-    medians = ordered[starts + (counts - 1) // 2] / 2 + ordered[starts + counts // 2] / 2
-    spread = np.subtract(*np.quantile(values, [0.9, 0.1]))
-    wild = np.abs(values - np.median(values)) > WILD_SPREADS * (spread or np.inf)
-    wild &= np.abs(values - medians[point_of]) > WILD_SPREADS / 2 * spread
-    wild &= np.bincount(point_of, ~wild)[point_of] > 0
+    # Of two middle values, the one that is more like the table's others is believed.
+    lower, upper = ordered[starts + (counts - 1) // 2], ordered[starts + counts // 2]
+    usual = np.median(values)
+    middles = np.where(np.abs(lower - usual) <= np.abs(upper - usual), lower, upper)
+    spread = float(np.ptp(np.quantile(middles, [outliers.SHARE, 1 - outliers.SHARE])))
+    misses = values - middles[point_of]
+    wild = outliers.outlying(misses, spread) & (np.abs(misses) > np.abs(middles - usual)[point_of])
     shares = ~wild / np.bincount(point_of, ~wild)[point_of]
     return np.bincount(point_of, values * shares).astype(np.float64), wild
 
@@ -147,8 +185,7 @@ def _cross_predict(space: Space, points: Points, values: Floats) -> Floats:
 
 def _read(X: Any, names: Sequence[str] | None, given: object) -> tuple[Space, Points]:
     if given is not None:
-        space = Space.of(given, names)
-        return space, space.encode(X)
+        return Space.of(given, names).read_earlier(X, "X", None)
     if hasattr(X, "columns") and names is not None:
         X = np.asarray(X)
     if not (hasattr(X, "columns") or isinstance(X, Mapping) or _holds_dicts(X)):

@@ -72,9 +72,10 @@ def read_data(
     if isinstance(data, str | os.PathLike) or hasattr(data, "columns"):
         from eda.tables.measurements import read_measurements
 
-        points, column = read_measurements(data, space)
-        values = as_measurements(column, points, space, goal)
-    elif isinstance(data, tuple | list) and len(data) == 2:
+        start = None if baseline is None else space.decode(baseline)
+        names = list(goal.signs) if goal.named else []
+        data = read_measurements(data, space, baseline=start, outcomes=names)
+    if isinstance(data, tuple | list) and len(data) == 2:
         space, points = space.read_earlier(data[0], "data", baseline)
         values = as_measurements(data[1], points, space, goal, none_fails=True)
     else:

@@ -1,24 +1,17 @@
-"""The rows of a text file or a workbook, split into cells."""
+"""The rows of a text file, split into cells, and the text of one cell."""
 
 import csv
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
-from zipfile import BadZipFile, ZipFile
 
-from eda.limits import MAX_FILE_BYTES
-from eda.tables.files import FormatError, Line, TextFile, extension
+from eda.tables.files import Line, TextFile
 from eda.tables.notation import COMMA
-
-WORKBOOKS = (".xlsx", ".xlsm")
-OTHER_WORKBOOKS = (".xls", ".ods", ".numbers")
-"""Spreadsheets' own formats: those that are read, and those that are not."""
 
 DELIMITERS = "\t;|,"
 """A table with none of these is split at spaces."""
@@ -26,8 +19,15 @@ DELIMITERS = "\t;|,"
 SAMPLED_ROWS = 200
 """How many rows decide the delimiter and the header."""
 
-ESCAPED = re.compile(r"^'(?=[-+=@])")
-"""The apostrophe that keeps a spreadsheet from taking text for a formula."""
+ESCAPED = re.compile(r"'+[-+=@#`]")
+"""An apostrophe keeps text from being taken for a formula or a comment, and is no part of it."""
+
+UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ufffe\uffff]")
+"""Characters that take no room. Most of them cannot be stored in a workbook."""
+
+
+class TextCell(str):
+    """A cell that is known to be data, even if it begins as a comment does."""
 
 
 class Dialect(NamedTuple):
@@ -38,11 +38,16 @@ class Dialect(NamedTuple):
     encoding: str = "ascii"
 
 
-@lru_cache(maxsize=2**12, typed=True)  # levels repeat
-def tidy(cell: object) -> str:
-    """A cell as text, without differences that cannot be seen."""
-    text = unicodedata.normalize("NFC", "" if cell is None else str(cell))
-    return ESCAPED.sub("", " ".join(text.split()))
+def tidy(text: str) -> str:
+    """Text without differences that cannot be seen."""
+    return " ".join(unicodedata.normalize("NFC", UNSEEN.sub("", text)).split())
+
+
+@lru_cache(maxsize=2**12)  # levels repeat
+def read_cell(text: str) -> str:
+    """What a file's cell stands for."""
+    text = tidy(text)
+    return TextCell(text[1:]) if ESCAPED.match(text) else text
 
 
 def text_rows(file: TextFile) -> tuple[Iterator[Line], Dialect]:
@@ -84,35 +89,7 @@ def _split(path: Path, lines: Iterable[str], delimiter: str, usual: int) -> Iter
         for cells in reader:
             if delimiter == " " and cells[:1] == ["#"]:
                 cells[:2] = [" ".join(cells[:2])]
-            yield Line(path, row.number, list(map(tidy, cells)))
+            yield Line(path, row.number, list(map(read_cell, cells)))
             row, inside_row = Line(path, reader.line_num + 1, []), False
     except csv.Error as cause:
         raise row.error(str(cause)) from None
-
-
-def workbook_rows(path: Path, name: str | None) -> tuple[Iterator[Line], list[str]]:
-    """The rows of the named sheet or else the first with a table, and a note on the others."""
-    from openpyxl import load_workbook  # only when a workbook is read
-
-    if extension(path) not in WORKBOOKS:
-        raise FormatError(f"{path} is a workbook; save its sheet as CSV or xlsx")
-    sheets = {}
-    try:
-        with ZipFile(path) as parts, warnings.catch_warnings(action="ignore"):  # of lost styles
-            if sum(part.file_size for part in parts.infolist()) > MAX_FILE_BYTES:
-                raise ValueError(f"it is past the limit of {MAX_FILE_BYTES >> 20} MiB, unpacked")
-            book = load_workbook(path, read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs store a wrong size
-                sheets[sheet.title] = [list(map(tidy, row)) for row in sheet.values]
-            book.close()
-    except (BadZipFile, LookupError, SyntaxError, TypeError, ValueError) as cause:
-        raise FormatError(f"{path} is a workbook; save its sheet as CSV ({cause})") from None
-    if name is not None and name not in sheets:
-        raise FormatError(f"{path}: there is no sheet {name!r}; choose from {', '.join(sheets)}")
-    tables = [key for key, rows in sheets.items() if any(sum(map(bool, r)) > 1 for r in rows)]
-    chosen = name or next(iter(tables or sheets))
-    notes = [f"of the sheets {', '.join(tables)}, {chosen} is read; --sheet names another"]
-    blank = [""] * max(map(len, sheets[chosen]), default=0)
-    rows = (Line(path, k, row + blank[len(row) :]) for k, row in enumerate(sheets[chosen], 1))
-    return rows, notes if name is None and len(tables) > 1 else []

@@ -46,6 +46,10 @@ class Line(NamedTuple):
     number: int
     words: list[str]
 
+    def with_cell(self, index: int, cell: str) -> "Line":
+        """The line with another cell in one place, or with one more."""
+        return self._replace(words=[*self.words[:index], cell, *self.words[index + 1 :]])
+
     def error(self, cause: str) -> FormatError:
         """An error that names the file and this line."""
         return FormatError(f"{self.path}, line {self.number}: {cause}")

@@ -4,13 +4,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from eda.arrays import Points
-from eda.space.levels import is_number, text
+from eda.space.levels import is_number, native, text
 from eda.space.space import Space
 from eda.tables.cells import tidy
 from eda.tables.files import Line
+from eda.tables.notation import NumberCell
+from eda.tables.relations import with_conditions
+from eda.tables.settings import Setting, distinct_rows, with_levels
 from eda.tables.sheet import Sheet
-from eda.tables.variables import LOW_WORDS
+from eda.tables.spans import FEWEST_VALUES, as_range, is_free
 
 FRAME = Path("the data frame")
 """What errors call it. Its header is line 1, as it would be in a file."""
@@ -30,27 +35,51 @@ def frame_columns(frame: Any) -> dict[str, list[Any]]:
 
 
 def frame_sheet(frame: Any) -> Sheet:
-    """A data frame's cells as text."""
+    """A data frame's cells, as a workbook would hold them."""
     columns = frame_columns(frame)
     rows = [
-        Line(FRAME, number, ["" if cell is None else tidy(text(cell)) for cell in cells])
+        Line(FRAME, number, list(map(_cell, cells)))
         for number, cells in enumerate(zip(*columns.values(), strict=True), 2)
     ]
     return Sheet(Line(FRAME, 1, list(map(tidy, columns))), rows)
 
 
 def frame_points(frame: Any) -> tuple[Space, Points]:
-    """Every column as a variable with the levels that it holds. 0s and 1s alone are bits."""
+    """Every column as a variable: of the levels that it holds, a range, or conditional.
+
+    0s and 1s alone are bits.
+    """
     columns = frame_columns(frame)
-    levels = {name: list(dict.fromkeys(cells)) for name, cells in columns.items()}
-    for name, own in levels.items():
-        if None in own and all(is_number(level) for level in own if level is not None):
-            row = columns[name].index(None)
-            raise ValueError(f"the column {name!r} has no value in row {row}, counting from 0")
-        own.sort(key=lambda level: (text(level).lower() not in LOW_WORDS, text(level)))
-    bits = all(level in (0, 1) for own in levels.values() for level in own)
-    space = Space.of(len(levels), levels) if bits else Space.of(levels)
+    settings = [
+        with_levels(name, k, cells, {level: _cell(level) for level in dict.fromkeys(cells)})
+        for k, (name, cells) in enumerate(columns.items())
+    ]
+    if all(level in (0, 1) for own in settings for level in own.levels):
+        space = Space.of(len(columns), columns)
+    else:
+        rows = distinct_rows(settings, len(settings[0].codes))
+        free = {
+            own.column
+            for own in settings
+            if len(own.levels) >= FEWEST_VALUES and is_free(own, rows)
+        }
+        settings = with_conditions(settings, rows, lambda own: own.column not in free, zeros=False)
+        space = Space.of({own.name: _declared(own, free=own.column in free) for own in settings})
     return space, space.encode(columns)
+
+
+def _declared(own: Setting, *, free: bool) -> object:
+    kept = [level for code, level in enumerate(own.levels) if code not in own.absent]
+    if None in kept and all(is_number(level) for level in kept if level is not None):
+        row = np.argmax(own.codes == own.levels.index(None))
+        raise ValueError(f"the column {own.name!r} has no value in row {row}, counting from 0")
+    return (as_range(own) if free and all(map(is_number, kept)) else own).declared
+
+
+def _cell(value: Any) -> str:
+    if type(value := native(value)) in (int, float):
+        return NumberCell.of(value)
+    return "" if value is None else tidy(text(value))
 
 
 def _or_none(cell: Any) -> Any:

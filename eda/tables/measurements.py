@@ -1,7 +1,7 @@
-"""A table as points of a space and their values."""
+"""A table as points of a space and their outcomes."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
@@ -9,38 +9,51 @@ import numpy as np
 
 from eda.arrays import Flags, Floats, Points
 from eda.space.space import Space
-from eda.tables import columns
+from eda.tables import matching, results
 from eda.tables.files import quoted
 from eda.tables.frames import frame_sheet
-from eda.tables.notation import MISSING
-from eda.tables.sheet import PREDICTIONS, Sheet, on_lines, read_sheet
-from eda.tables.variables import Variable, from_space, space_of
+from eda.tables.headings import PARAMETER, PREDICTED, TRIAL_RESULT, Heading
+from eda.tables.notation import is_missing
+from eda.tables.relations import Mixture, described_by
+from eda.tables.roles import Role, Roles, holds_strings, is_bookkeeping
+from eda.tables.settings import Setting, distinct_rows, from_cells, space_of
+from eda.tables.sheet import Sheet, on_lines, read_sheet
+
+OVERRULED = {Role.LABEL, Role.RESULT}
+"""The roles that were judged, so that a note says how to overrule them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
-    """A point and a value for each row of `sheet`. The value is NaN where there is none."""
+    """A point and the outcomes for each row of `sheet`. An outcome is NaN where there is none."""
 
     sheet: Sheet
     space: Space
-    variables: list[Variable]
-    values: Floats
-    fitness: int
-    """The column of the values."""
+    settings: list[Setting]
+    points: Points
+    outcomes: dict[str, Floats]
+    """By the names that were asked for. The first is the fitness."""
+    roles: Mapping[int, Role]
+    """The role of each column that is not one of the outcomes."""
     rivals: list[str]
     """Other columns that could have been the fitness, if nothing said which it is."""
-    others: dict[str, list[int]]
-    """The remaining columns, by the reason why they are no variables."""
-
-    @property
-    def points(self) -> Points:
-        """Each row's level numbers."""
-        return points_of(self.variables, self.space)
+    sources: Mapping[int, int] = field(default_factory=dict)
+    """For each description, the column that determines it."""
+    mixtures: Sequence[Mixture] = ()
 
     @property
     def quantity(self) -> str:
         """The name of the fitness."""
-        return self.sheet.name(self.fitness)
+        return next(iter(self.outcomes))
+
+    @property
+    def values(self) -> Floats:
+        """Each row's fitness."""
+        return self.outcomes[self.quantity]
+
+    def having(self, role: Role) -> list[int]:
+        """The columns with a role."""
+        return sorted(column for column, own in self.roles.items() if own is role)
 
     def measured(self) -> Flags:
         """Which rows have a value. Some must."""
@@ -60,16 +73,28 @@ class Measurements:
     @property
     def notes(self) -> list[str]:
         """What was left out or is in doubt, apart from the rows without a value."""
-        notes = list(self.sheet.notes)
+        notes, name = list(self.sheet.notes), self.sheet.name
         if self.rivals:
             rivals = " or ".join(self.rivals)
             notes.append(f"the fitness is taken to be {self.quantity}; for {rivals}, use --column")
-        for reason, others in self.others.items():
-            option = " (--include makes one a variable)" * (reason in columns.JUDGED)
-            names = [
-                name for c in sorted(others) if (name := self.sheet.name(c)) not in PREDICTIONS
-            ]
-            notes += [f"columns left out as {reason}{option}: {', '.join(names)}"] * bool(names)
+        for role in [role for role in Role if role not in (Role.SETTING, Role.DESCRIPTION)]:
+            names = [name(c) for c in self.having(role) if not Heading.of(name(c)).is_(PREDICTED)]
+            option = " (--include makes one a variable)" * (role in OVERRULED)
+            notes += [f"columns left out as {role.value}{option}: {', '.join(names)}"] * bool(names)
+        for source in dict.fromkeys(self.sources.values()):
+            names = [name(c) for c in sorted(self.sources) if self.sources[c] == source]
+            notes.append(
+                f"columns that follow from {name(source)} (--include makes one a variable): "
+                + ", ".join(names)
+            )
+        for i, own in enumerate(self.settings):
+            allowed = self.space.variables[i].allows(self.points[:, i].astype(np.int64))
+            if own.span is None and len(rows := np.flatnonzero(~allowed)):
+                cell = quoted(own.spellings[own.codes[rows[0]]])
+                notes.append(
+                    f"{own.name} has levels that the space lacks, such as {cell}, which are only "
+                    f"learned from: {self.lines(rows)}"
+                )
         return notes
 
     def lines(self, rows: Iterable[int]) -> str:
@@ -84,8 +109,11 @@ def read_measurements(
     encoding: str | None = None,
     sheet: str | None = None,
     **choices: Any,
-) -> tuple[Points, Floats]:
-    """The rows that have a value, from a table's path or a data frame, in a given space."""
+) -> tuple[Any, Any]:
+    """The measured rows of a table's path or a data frame, as the pair that `data` may be.
+
+    With `outcomes`, the second of the pair has a column for each by its name.
+    """
     is_path = isinstance(source, str | PathLike)
     cells = read_sheet(source, encoding=encoding, sheet=sheet) if is_path else frame_sheet(source)
     table = measurements(cells, space, **choices)
@@ -94,8 +122,10 @@ def read_measurements(
             f"the values may be in {', '.join(table.rivals)} or {table.quantity}; "
             "name that column fitness, or leave out the others"
         )
-    measured = ~np.isnan(table.values)
-    return table.points[measured], table.values[measured]
+    measured = ~np.isnan(list(table.outcomes.values())).all(axis=0)
+    columns = {name: values[measured] for name, values in table.outcomes.items()}
+    points = table.space.decode_all(table.points[measured])
+    return points, columns if choices.get("outcomes") else columns[table.quantity]
 
 
 def measurements(
@@ -103,82 +133,134 @@ def measurements(
     space: Space | None = None,
     *,
     column: str | None = None,
+    outcomes: Sequence[str] = (),
     include: Sequence[str] | None = None,
     ignore: Sequence[str] | None = None,
+    baseline: Any = None,
+    lookup: bool = False,
+    rules: bool = True,
 ) -> Measurements:
-    """Read a sheet's variables and values. The arguments settle what its content leaves open."""
+    """Read a sheet's variables and outcomes. The arguments settle what its content leaves open.
+
+    A `lookup` has only listed levels. Without `rules`, no column is tied to another.
+    """
     if space is None and not sheet.rows:
         raise sheet.header.error("no rows follow the header")
+    included, ignored = _listed(sheet, include or ()), _listed(sheet, ignore or ())
     by_name = space is not None and (space.named or None not in map(sheet.find, space.labels))
     if space is not None and by_name:
-        include = [v.partition("[")[0] if sheet.find(v) is None else v for v in space.labels]
-    included, ignored = _listed(sheet, include or ()), _listed(sheet, ignore or ())
-    free = [c for c in sheet.used if c not in included + ignored]
-    stated = sheet.find("fitness") if column is None else sheet.index(column)
-    possible = columns.could_be_fitness(sheet, free) if stated is None else [stated]
-    if not possible or possible[-1] not in free:
+        start = None if baseline is None or lookup else space.encode(baseline, "baseline")[0]
+        sheet = matching.with_new_variables(sheet, space, start)
+        included = {matching.place_of(sheet, label)[0] or 0 for label in space.labels}
+    read = {c: from_cells(sheet, c) for c in sheet.used if c not in ignored}
+    trial_results = [c for c in read if TRIAL_RESULT.fullmatch(sheet.name(c))]
+    parameters = {c for c in read if trial_results and PARAMETER.fullmatch(sheet.name(c))}
+    included |= set() if by_name else parameters
+
+    names = list(outcomes or [column or "fitness"])
+    stated, rivals = bool(outcomes or column) or sheet.find("fitness") is not None, list[int]()
+    if not stated and parameters:
+        *rivals, last = trial_results
+        names = [sheet.name(last)]
+    elif not stated:
+        unclaimed = [
+            own for c, own in read.items() if c not in included and not is_bookkeeping(own)
+        ]
+        likeliest, others = results.likeliest(sheet, unclaimed)
+        names, rivals = [likeliest.name] if likeliest else [], [own.column for own in others]
+    asked = list(map(sheet.index, names))
+    if not asked or not set(asked) <= read.keys() - included:
         raise sheet.header.error("no column is left for the fitness; name it with --column")
-    fitness = possible.pop()
-    free.remove(fitness)
-    sheet = _without_empty_rows(sheet, included + free, fitness)
-    values = np.array(sheet.numbers(fitness))
+    settings = [c for c, own in read.items() if c not in asked and not is_bookkeeping(own)]
+    if (kept := _without_empty_rows(sheet, settings or [*read.keys() - asked], asked)) is not sheet:
+        sheet, read = kept, {c: from_cells(kept, c) for c in read}
+    names = names if outcomes else list(map(sheet.name, asked))
+    values = {name: np.array(sheet.numbers(c)) for name, c in zip(names, asked, strict=True)}
+    if parameters and (state := sheet.find("state")) is not None:  # a pruned trial has a value too
+        for cells in values.values():
+            cells[[cell not in ("", "COMPLETE") for cell in sheet.column(state)]] = np.nan
 
+    measured = [read.pop(c) for c in asked]
+    roles = dict.fromkeys(ignored, Role.IGNORED)
+    mixtures: Sequence[Mixture] = ()
     if space is not None and by_name:
-        found = [from_space(sheet, space, i) for i in range(space.n)]
-        others = {"not in the space": free}
-    else:
-        found, others = columns.find_variables(sheet, included, free, fitness)
-    others["asked"] = ignored
-    if not found:
-        raise sheet.header.error(
-            f"no column but {quoted(sheet.name(fitness))} has levels that repeat; "
-            "name the variables with --include"
+        unlisted = space.named and not lookup
+        found = [matching.from_space(sheet, space, i, unlisted=unlisted) for i in range(space.n)]
+        space = space.including(
+            {own.name: np.delete(np.fromiter(own.levels, object), own.absent) for own in found}
         )
-    for variable in found:
-        sheet.find(variable.name)  # refuses a name that two columns have
-    if space is None:
-        space = space_of(found)
-    elif not by_name:
-        found = _as_bits(sheet, found, space)
+        rest = [own for c, own in read.items() if c not in included]
+        sources = _descriptions(rest, found) if rules and rest and sheet.rows else {}
+        roles |= {own.column: _beside_space(own, sources) for own in rest}
+        others = [own for own in rest if roles[own.column] is Role.UNDECLARED]
+        others = [own for own in others if not is_bookkeeping(own)]
+    else:
+        columns = [own for c, own in read.items() if c in included or not parameters]
+        ranges = not lookup and space is None
+        judged = Roles(sheet, columns, measured, included, ranges=ranges, rules=rules)
+        for c, own in read.items():
+            other = bool(parameters) and own.is_numeric and own.heading.result
+            roles[c] = judged.of.get(c, Role.RESULT if other else Role.LABEL)
+        found, sources, mixtures = judged.settings(), judged.sources, judged.mixtures
+        others = judged.possible_results()
+        if not found:
+            raise sheet.header.error(
+                f"no column but {quoted(names[0])} has levels that repeat; "
+                "name the variables with --include"
+            )
+        for own in found:
+            sheet.find(own.name)  # refuses a name that two columns have
+        found = found if space is None else matching.as_bits(sheet, found, space)
+        space = space or space_of(found)
+    if not stated and not parameters:
+        others = [own for own in others if own.is_numeric and not holds_strings(own, alone=False)]
+        rivals += [own.column for own in others if results.could_be_result(sheet, own)]
+        rivals = [
+            c for c in rivals if roles.get(c) is not Role.SETTING or len(measured[0].levels) > 2
+        ]
+    points = matching.points_of(sheet, found, space)
+    rival_names = [sheet.name(c) for c in sorted(set(rivals))]
+    return Measurements(sheet, space, found, points, values, roles, rival_names, sources, mixtures)
 
-    possible = [c for c in possible if c not in {variable.column for variable in found}]
-    two_levels = len(set(sheet.column(fitness))) == 2  # more like a variable than a result
-    rivals = [sheet.name(c) for c in possible if two_levels or columns.could_be_result(sheet, c)]
-    return Measurements(sheet, space, found, values, fitness, rivals, others)
+
+def _descriptions(columns: Sequence[Setting], settings: Sequence[Setting]) -> dict[int, int]:
+    """The columns beside a declared space that one of its variables determines."""
+    rows = distinct_rows(settings, len(settings[0].codes))
+    whole = [own for own in settings if own.position is None]
+    columns = [own for own in columns if not is_bookkeeping(own)]
+    found = {own.column: described_by(own, whole, rows) for own in columns}
+    return {column: source.column for column, source in found.items() if source}
 
 
-def points_of(variables: Sequence[Variable], space: Space) -> Points:
-    """The variables' level numbers, one row for each row of their table."""
-    return np.stack([variable.codes for variable in variables], axis=1).astype(space.dtype)
+def _beside_space(own: Setting, sources: Mapping[int, int]) -> Role:
+    if own.column in sources:
+        return Role.DESCRIPTION
+    constant = len(own.levels) == 1 < len(own.codes) and not own.gaps[0]
+    return (
+        Role.CONSTANT
+        if constant and not (is_bookkeeping(own) or own.heading.result)
+        else Role.UNDECLARED
+    )
 
 
-def _listed(sheet: Sheet, names: Sequence[str]) -> list[int]:
+def _listed(sheet: Sheet, names: Sequence[str]) -> set[int]:
     """The columns that some names mean. One text may list several, with commas between."""
     names = [names] if isinstance(names, str) else names
     lists = (name.split(",") if sheet.find(name) is None else [name] for name in names)
-    return sorted({sheet.index(name) for own in lists for name in own})
+    return {sheet.index(name) for own in lists for name in own}
 
 
-def _without_empty_rows(sheet: Sheet, settings: Sequence[int], fitness: int) -> Sheet:
+def _without_empty_rows(sheet: Sheet, settings: Sequence[int], outcomes: Sequence[int]) -> Sheet:
     """Drop the rows that hold no more than a label, such as the unused wells of a plate."""
-    settings = [c for c in settings if not columns.is_bookkeeping(sheet, c)] or settings
-    empty = {
-        row.number
+    empty = [
+        row
         for row in sheet.rows
-        if row.words[fitness].lower() in MISSING and not any(row.words[c] for c in settings)
-    }
-    note = [f"skipped as having no settings and no value: {on_lines(sorted(empty))}"] * bool(empty)
-    rows = [row for row in sheet.rows if row.number not in empty]
-    return replace(sheet, rows=rows, notes=sheet.notes + note)
-
-
-def _as_bits(sheet: Sheet, found: list[Variable], space: Space) -> list[Variable]:
-    """A table's own variables as n bits: by such names as `heat=high`, or else in their order."""
-    bits = {variable.bit_name: variable for variable in found if len(variable.levels) == 2}
-    if space.names is None and len(bits) == len(found) == space.n:
-        return found
-    if space.names is None or not bits.keys() >= set(space.names):
-        wanted = ", ".join(space.names) if space.names else f"{space.n:,} columns of two levels"
-        names = ", ".join(variable.name for variable in found)
-        raise sheet.header.error(f"expected {wanted}, but the table's variables are {names}")
-    return [bits[name] for name in space.names]
+        if not any(row.words[c] for c in settings)
+        and all(is_missing(row.words[c]) for c in outcomes)
+    ]
+    if not empty:
+        return sheet
+    note = f"skipped as having no settings and no value: {on_lines([row.number for row in empty])}"
+    dropped = set(map(id, empty))
+    rows = [row for row in sheet.rows if id(row) not in dropped]
+    return replace(sheet, rows=rows, notes=[*sheet.notes, note])

@@ -63,7 +63,9 @@ def table_rules(space: Space, points: Points, *, declared: bool) -> list[Rule]:
 def find_rules(space: Space, points: Points) -> list[Rule]:
     """The rules that the distinct points follow, the most certain first."""
     points = np.unique(points, axis=0)
-    varied = [i for i in range(space.n) if 1 < len(set(points[:, i].tolist())) <= MAX_LEVELS]
+    points = points[space.holds(points)]
+    listed = [i for i in range(space.n) if not (space.ranges[i] or i in space.conditions)]
+    varied = [i for i in listed if 1 < len(set(points[:, i].tolist())) <= MAX_LEVELS]
     conditions = [(i, int(level)) for i in varied for level in np.unique(points[:, i])]
     if not conditions:
         return []

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eda.tables.cells import OTHER_WORKBOOKS, WORKBOOKS
 from eda.tables.files import extension
+from eda.tables.workbook import OTHER_WORKBOOKS, WORKBOOKS
 from problems.formats.dimacs import read_cnf, read_wcnf
 from problems.formats.quadratic import read_biqmac, read_maxcut, read_orlib, read_qubo
 from problems.formats.source import Source

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from eda.arrays import Floats, Points
 from eda.space.feasible import FeasibleSet
 from eda.space.space import Point, Space
-from eda.tables.columns import combinations, may_be_setting
 from eda.tables.measurements import Measurements, measurements
+from eda.tables.roles import Role, may_be_setting
+from eda.tables.settings import combinations
 from eda.tables.sheet import read_sheet
 from eda.walsh.model import WalshModel
 from problems.factors import Factor, model_of
@@ -61,9 +62,11 @@ class Lookup:
 
 def working_space(table: Measurements, declared: Declared) -> Space:
     """Bits if all variables have two levels, unless the user has spoken of them in other words."""
-    names = tuple(variable.bit_name for variable in table.variables)
+    if declared.space or not table.space.binary:
+        return table.space
+    names = tuple(own.bit_name for own in table.settings)
     by_name = declared.constraints or isinstance(declared.baseline, dict)
-    if declared.space or not table.space.binary or (by_name and names != table.space.names):
+    if by_name and names != table.space.names:
         return table.space
     return Space.of(len(names), names)
 
@@ -73,7 +76,9 @@ def as_table(table: Measurements) -> Table:
     measured, space = table.measured(), working_space(table, Declared())
     X: NDArray[Any] = table.points[measured]
     if space.named:
-        X = np.array([list(row.values()) for row in space.decode_all(X)], dtype=object)
+        X = np.array(
+            [list(map(row.get, space.labels)) for row in space.decode_all(X)], dtype=object
+        )
     notes = (*table.notes, *table.unmeasured_note)
     return Table(X, table.values[measured], space.labels, table.quantity, notes)
 
@@ -91,7 +96,9 @@ def read_complete_table(
 ) -> Problem:
     """A table of variables and a fitness: maximise the fitness."""
     cells = read_sheet(source.path, encoding=source.encoding, sheet=sheet)
-    table = measurements(cells, declared.space, column=column, include=include, ignore=ignore)
+    table = measurements(
+        cells, declared.space, column=column, include=include, ignore=ignore, lookup=True
+    )
     space, measured = working_space(table, declared), table.measured()
     points, group = np.unique(table.points[measured], axis=0, return_inverse=True)
     means = np.bincount(group, table.values[measured]) / np.bincount(group)
@@ -128,11 +135,11 @@ def read_complete_table(
 
 def _hidden_settings(table: Measurements) -> list[str]:
     """The left-out columns that tell apart rows which are averaged."""
-    groups = combinations(table.variables, len(table.values)).tolist()
+    groups = combinations(table.settings, len(table.values)).tolist()
     return [
         table.sheet.name(column)
-        for columns in table.others.values()
-        for column in columns
-        if may_be_setting(table.sheet, column)
+        for column, role in sorted(table.roles.items())
+        if role is not Role.SETTING
+        and may_be_setting(table.sheet, column)
         and len(set(zip(groups, table.sheet.column(column), strict=True))) > len(set(groups))
     ]

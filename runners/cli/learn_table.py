@@ -10,12 +10,12 @@ from click.core import ParameterSource
 import eda
 from eda.search.report import Trust
 from eda.tables.measurements import Measurements, measurements
-from eda.tables.rules import Rule, table_rules
 from eda.tables.sheet import read_sheet
 from problems.formats.table import working_space
 from problems.space_file import Declared
 from runners.cli import output
 from runners.cli.view import View
+from runners.lab.ties import Tie, constraints_of, table_ties
 from runners.lab.wording import rule_lines, suspect_lines, variable_lines
 
 if TYPE_CHECKING:
@@ -47,14 +47,14 @@ def learn_table(
         raise click.UsageError("--report writes the page of a run; for a table, use --plot")
     sheet = read_sheet(spec, encoding=source["encoding"], sheet=source["sheet"])
     choices = {key: source[key] for key in ("column", "include", "ignore")}
-    table = measurements(sheet, declared.space, **choices)
+    table = measurements(sheet, declared.space, baseline=declared.baseline, rules=rules, **choices)
     space, measured = working_space(table, declared), table.measured()
-    followed = table_rules(space, table.points, declared=bool(declared.space)) if rules else []
+    followed = list(table_ties(table, space, declared=bool(declared.space))) if rules else []
     model = eda.fit_table(
         space.decode_all(table.points[measured]),
         table.values[measured],
         space=space,
-        constraints=[*declared.constraints, *(rule.constraint(space) for rule in followed)],
+        constraints=[*declared.constraints, *constraints_of(followed)],
         baseline=declared.baseline,
         minimize=source["maximize"] is False,
         seed=search["seed"] or 0,
@@ -67,27 +67,27 @@ def learn_table(
         output.save(model, Path(spec).name, Trust(r2=model.r2), **outputs)
 
 
-def _echo_table(spec: str, table: Measurements, model: "TableModel", rules: list[Rule]) -> None:
+def _echo_table(spec: str, table: Measurements, model: "TableModel", rules: list[Tie]) -> None:
     trust = "too few rows to tell" if model.r2 is None else f"R² = {model.r2:.3f}"
     output.echo_rows("Table", [f"{spec}, {model.rows:,} rows, fitness in {table.quantity}"])
     output.echo_rows("Variables", variable_lines(model.space))
     output.echo_rows("Note", table.notes + table.unmeasured_note)
-    for line in rule_lines(rules, table.space) + suspect_lines(table, model):
+    for line in rule_lines(rules) + suspect_lines(table, model):
         click.echo(line)
     output.echo_rows("Model", [f"approximate; cross-validated: {trust}"])
     # A string of bits is shorter, where it needs no translating.
-    shown = model.space if all(own.is_switch for own in table.variables) else table.space
+    shown = model.space if all(own.is_switch for own in table.settings) else table.space
     rows = [(shown.show(model.space.encode([x])[0]), value) for x, value in model.promising]
     output.echo_rows("Try next", (f"{x}  predicted {value:.6g}" for x, value in rows))
 
 
-def _fields(table: Measurements, model: "TableModel", rules: list[Rule]) -> dict[str, object]:
+def _fields(table: Measurements, model: "TableModel", rules: list[Tie]) -> dict[str, object]:
     suspects = np.flatnonzero(table.measured())[model.suspects]
     return {
         "rows": model.rows,
         "r2": model.r2,
         "promising": [{"x": output.point_field(x), "predicted": y} for x, y in model.promising],
-        "rules": [rule.describe(table.space) for rule in rules],
+        "rules": [rule.words for rule in rules],
         "suspect_lines": [table.sheet.rows[row].number for row in suspects],
         "notes": table.notes + table.unmeasured_note,
     }

@@ -48,8 +48,7 @@ def load_for_search(
     problem = load_problem(spec, command, source | dict.fromkeys(TABLE_OPTIONS))
     space = _variables(problem, search["names"])
     choices = {key: source[key] for key in TABLE_OPTIONS}
-    points, values = read_measurements(search["data"], space, **choices)
-    search["data"] = space.decode_all(points), values
+    search["data"] = read_measurements(search["data"], space, baseline=problem.baseline, **choices)
     return problem
 
 

@@ -9,12 +9,12 @@ from eda.checks import whole_number
 from eda.explaining.wording import counted
 from eda.limits import MAX_BATCH_SIZE
 from eda.tables.measurements import read_measurements
-from eda.tables.rules import table_rules
 from problems.space_file import Declared
 from runners.cli import options
 from runners.cli.declaring import space_options
 from runners.lab.choosing import choose
 from runners.lab.state import State, read_state
+from runners.lab.ties import constraints_of, table_ties
 from runners.lab.wording import summary
 from runners.lab.writing import SUFFIXES, Plate
 
@@ -66,18 +66,20 @@ def suggest(
         path = path if path and path.exists() and path.stat().st_size else None
     elif path is None:
         raise click.UsageError("give a TABLE of results, or --space for a first plate")
-    state = read_state(path, declared.space, candidates, **reading)
+    state = read_state(
+        path, declared.space, candidates, baseline=declared.baseline, rules=rules, **reading
+    )
     if out is not None and out.exists():
         _keep_results(out, state)
 
     space, followed = state.table.space, []
     if rules and candidates is None:
-        followed = table_rules(space, state.table.points, declared=declared.space is not None)
+        followed = list(table_ties(state.table, space, declared=declared.space is not None))
     try:
         choice = choose(
             state,
             count,
-            constraints=[*declared.constraints, *(rule.constraint(space) for rule in followed)],
+            constraints=[*declared.constraints, *constraints_of(followed)],
             baseline=declared.baseline,
             minimize=minimize,
             seed=seed,
@@ -87,7 +89,7 @@ def suggest(
             error.add_note("the table's own rules count too; --no-rules lifts them")
         raise
 
-    plate = Plate(state, choice.points, choice.predictions)
+    plate = Plate(state, choice.points, choice.columns)
     if out is None:
         click.echo(plate.text(plate.dialect._replace(newline="\n")), nl=False)
     else:
@@ -101,7 +103,7 @@ def suggest(
 def _keep_results(out: Path, state: State) -> None:
     """Refuse to overwrite the last plate while it is the only record of some results."""
     try:
-        filled, _ = read_measurements(out, state.table.space)
+        filled = state.table.space.encode(read_measurements(out, state.table.space)[0])
     except ValueError:  # it is no plate of this table
         return
     known = {point.tobytes() for point in state.table.points[state.measured]}

@@ -10,6 +10,7 @@ import eda
 from eda.arrays import Floats, Points
 from eda.space.constraints import Constraint
 from eda.space.feasible import FeasibleSet
+from eda.tables.layout import PREDICTIONS
 from runners.lab.balance import balanced
 from runners.lab.state import State
 
@@ -28,13 +29,15 @@ class Choice:
     model: "TableModel | None"
 
     @property
-    def predictions(self) -> Floats | None:
+    def columns(self) -> dict[str, list[str]]:
         """Each point's predicted value, and the two ends of its interval."""
         if self.model is None or not len(self.points):
-            return None
-        predicted = self.model.at(self.points)
-        low, high = self.model.interval(self.model.space.decode_all(self.points), LEVEL)
-        return np.stack([predicted, np.fmin(low, predicted), np.fmax(high, predicted)], axis=1)
+            return {name: [] for name in PREDICTIONS}
+        rows = self.model.space.decode_all(self.points)
+        columns = [self.model.predict(rows), *self.model.interval(rows, LEVEL)]
+        return {
+            name: [f"{x:.6g}" for x in own] for name, own in zip(PREDICTIONS, columns, strict=True)
+        }
 
 
 def choose(

@@ -10,6 +10,7 @@ from eda.arrays import Flags
 from eda.space.space import Space
 from eda.tables.files import Line
 from eda.tables.measurements import Measurements, measurements
+from eda.tables.roles import Role
 from eda.tables.sheet import Sheet, read_sheet
 
 
@@ -23,12 +24,12 @@ class State:
 
     @property
     def measured(self) -> Flags:
-        """Which rows have a value."""
-        return ~np.isnan(self.table.values)
+        """Which of the user's rows have some outcome."""
+        return ~np.isnan(list(self.table.outcomes.values())).all(axis=0) & ~self.offered
 
     @property
     def pending(self) -> Flags:
-        """Which of the user's rows have none yet."""
+        """Which have none yet."""
         return ~self.measured & ~self.offered
 
 
@@ -39,52 +40,77 @@ def read_state(
     *,
     encoding: str | None = None,
     sheet: str | None = None,
-    **columns: Any,
+    **choices: Any,
 ) -> State:
-    """Read the table, if there is one yet. `columns` are the options of `measurements`."""
-    offer = None if candidates is None else read_sheet(candidates, encoding=encoding)
+    """Read the table, if there is one yet. `choices` are the options of `measurements`."""
+    in_table = bool(path and candidates and candidates.exists() and path.samefile(candidates))
+    offer = None if candidates is None or in_table else read_sheet(candidates, encoding=encoding)
+    results = list(choices.get("outcomes") or [choices.get("column") or "fitness"])
     if path is not None:
         own = read_sheet(path, encoding=encoding, sheet=sheet)
     else:
         names = list(space.labels) if space else offer.header.words if offer else []
-        columns["column"] = result = columns.get("column") or "fitness"
-        own = Sheet(Line(Path("the new table"), 1, list(dict.fromkeys([*names, result]))), [])
-    rows = [] if offer is None else _in_columns_of(own, offer, space, columns)
-    table = measurements(replace(own, rows=own.rows + rows), space, **columns)
+        own = Sheet(Line(Path("the new table"), 1, list(dict.fromkeys([*names, *results]))), [])
+    if offer is not None:
+        return _with_candidates(own, offer, space, results, choices)
+    table = _read(own, space, choices)
+    return State(table, _untouched(table) & in_table)
+
+
+def _read(sheet: Sheet, space: Space | None, choices: dict[str, Any]) -> Measurements:
+    table = measurements(sheet, space, **choices)
     if table.rivals:
-        raise own.header.error(
-            f"the result may be {', '.join(table.rivals)} or {table.quantity}; "
-            "name it with --column"
+        names = sorted([*table.rivals, table.quantity], key=sheet.index)
+        raise sheet.header.error(
+            f"the result may be {', '.join(names[:-1])} or {names[-1]}; name it with --column, "
+            "or name several with --objective and --require"
         )
-    offered = {id(row) for row in rows}
-    return State(table, np.array([id(row) in offered for row in table.sheet.rows], dtype=bool))
+    return table
 
 
-def _in_columns_of(
-    own: Sheet, offer: Sheet, space: Space | None, columns: dict[str, Any]
-) -> list[Line]:
-    """The candidates as further rows of the table, without any values that they may have."""
+def _untouched(table: Measurements) -> Flags:
+    """The rows with an empty result. A cost, say, may be filled in for every candidate."""
+    empty = [np.array(table.sheet.column(table.sheet.index(name))) == "" for name in table.outcomes]
+    most = max(own.sum() for own in empty)
+    return np.asarray(np.all([own for own in empty if 2 * own.sum() >= most], axis=0))
+
+
+def _with_candidates(
+    own: Sheet, offer: Sheet, space: Space | None, results: list[str], choices: dict[str, Any]
+) -> State:
+    """The candidates become further rows of the table, without any results that they may have."""
     if not offer.rows:
         raise offer.header.error("no candidates follow the header")
-    usual, fitness = [""] * len(own.header.words), own.find(columns.get("column") or "fitness")
+    usual, lacking = [""] * len(own.header.words), {}
     if own.rows or space:
-        table = measurements(own, space, **columns)
-        usual, fitness = blank_row(table), table.fitness
-        for variable in table.variables:
-            offer.index(own.name(variable.column))  # refuses a list that lacks it
-    sources = [None if c == fitness else offer.find(own.name(c)) for c in range(len(usual))]
-    return [
+        alone = _read(own, space, choices)
+        own, usual, results = alone.sheet, blank_row(alone), list(alone.outcomes)
+        for setting in alone.settings:
+            offer.index(own.name(setting.column))  # refuses a list that lacks it
+        lacking = {
+            c: source for c, source in alone.sources.items() if offer.find(own.name(c)) is None
+        }
+    measured = set(map(own.index, results))
+    sources = [None if c in measured else offer.find(own.name(c)) for c in range(len(usual))]
+    rows = [
         row._replace(
             words=[c if i is None else row.words[i] for c, i in zip(usual, sources, strict=True)]
         )
         for row in offer.rows
     ]
+    ignore = [*(choices.get("ignore") or ()), *map(own.name, lacking)]
+    both = replace(own, rows=own.rows + rows)
+    table = _read(both, space, choices | {"outcomes": results, "ignore": ignore})
+    roles = {**table.roles, **dict.fromkeys(lacking, Role.DESCRIPTION)}
+    table = replace(table, roles=roles, sources={**table.sources, **lacking})
+    offered = set(map(id, rows))
+    return State(table, np.array([id(row) in offered for row in table.sheet.rows], dtype=bool))
 
 
 def blank_row(table: Measurements) -> list[str]:
     """The cells that a new row starts with: those of the columns that never vary."""
     words = [""] * len(table.sheet.header.words)
-    strings = {variable.column for variable in table.variables if variable.position is not None}
-    for column in [*table.others.get("constant", ()), *strings]:
+    strings = {own.column for own in table.settings if own.position is not None}
+    for column in [*table.having(Role.CONSTANT), *strings]:
         words[column] = next(iter(table.sheet.column(column)), "")
     return words

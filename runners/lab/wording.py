@@ -9,10 +9,10 @@ import numpy as np
 from eda.explaining.wording import counted, important, listed
 from eda.space.space import Space
 from eda.tables.measurements import Measurements
-from eda.tables.rules import Rule
 from eda.text import edge_label, labelled
 from runners.lab.choosing import LEVEL, Choice
 from runners.lab.state import State
+from runners.lab.ties import Tie
 
 if TYPE_CHECKING:
     from eda.table_model import TableModel
@@ -27,7 +27,7 @@ VERDICTS = ((0.7, "well"), (0.3, "roughly"), (0.05, "poorly"))
 def summary(
     state: State,
     choice: Choice,
-    rules: Sequence[Rule],
+    rules: Sequence[Tie],
     *,
     path: Path | None,
     out: Path | None,
@@ -50,7 +50,7 @@ def summary(
     if len(pending):
         waiting = f"{len(pending):,} with no result yet, not suggested again"
         yield from labelled("Pending", [f"{waiting} ({table.lines(pending)})"])
-    yield from rule_lines(rules, space)
+    yield from rule_lines(rules)
     if model is not None:
         yield from suspect_lines(table, model)
         trusted = np.delete(measured, model.suspects)
@@ -73,10 +73,10 @@ def variable_lines(space: Space) -> list[str]:
     return listed([name + f" ({size:,} levels)" * (size != 2) for name, size in sizes])
 
 
-def rule_lines(rules: Sequence[Rule], space: Space) -> list[str]:
+def rule_lines(rules: Sequence[Tie]) -> list[str]:
     """The rules that suggestions keep to, and how to lift them."""
     closing = ["Every row keeps to these, so the new ones do too; --no-rules lifts them."]
-    return labelled("Rules", [rule.describe(space) for rule in rules] + closing * bool(rules))
+    return labelled("Rules", [rule.words for rule in rules] + closing * bool(rules))
 
 
 def suspect_lines(table: Measurements, model: "TableModel") -> list[str]:

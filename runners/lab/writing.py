@@ -2,50 +2,83 @@
 
 import csv
 import io
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from eda.arrays import Floats, Points
-from eda.tables.cells import WORKBOOKS, Dialect
-from eda.tables.notation import number, unit
-from eda.tables.sheet import PREDICTIONS
+from eda.arrays import Points
+from eda.space.variable import INACTIVE
+from eda.tables.cells import ESCAPED, Dialect, TextCell
+from eda.tables.matching import numbers_of
+from eda.tables.measurements import Measurements
+from eda.tables.notation import Notation, NumberCell, number
+from eda.tables.roles import Role
+from eda.tables.workbook import WORKBOOKS
 from runners.lab.state import State, blank_row
 
 SUFFIXES = (".csv", ".tsv", ".txt", WORKBOOKS[0])
 """The kinds of file that are written."""
 
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?(e[-+]\d+)?%?")
+"""Text that a workbook may hold as a number. 0110 and 1E5 would not come back as they were."""
+
+FRACTION = re.compile(r"-?\d+[.,]\d+")
+
 
 class Plate:
-    """A header and rows of text, with an empty result and, if there is a model, predictions."""
+    """A header and rows of text, with empty results and some further columns."""
 
-    def __init__(self, state: State, points: Points, predictions: Floats | None) -> None:
+    def __init__(self, state: State, points: Points, added: Mapping[str, Sequence[str]]) -> None:
+        """The `added` columns hold numbers with decimal points, or no cells at all."""
         table, sheet = state.table, state.table.sheet
-        self.dialect, self.notation = sheet.dialect, sheet.notation
-        self.text_columns = {v.column for v in table.variables if v.position is not None}
+        self.dialect, usual = sheet.dialect, _usual_notation(table)
         self.header = sheet.header.words[: sheet.used[-1] + 1]
-        taken = {table.fitness, *(variable.column for variable in table.variables)}
-        places = []
-        for name in PREDICTIONS:
-            if (place := sheet.find(name)) is None or place in taken:
+        self._notations = {
+            c: sheet.notation(c) if any(map(FRACTION.match, sheet.column(c))) else usual
+            for c in range(len(self.header))
+        }
+        offered = {
+            table.points[k].tobytes(): sheet.rows[k].words for k in np.flatnonzero(state.offered)
+        }
+        blank, width = blank_row(table), len(self.header)
+        self.rows = [offered.get(point.tobytes(), blank)[:width] for point in points]
+        self._fill_settings(table, points)
+        for name, cells in added.items():
+            place = sheet.find(name)
+            if place is None or table.roles.get(place, Role.SETTING) is Role.SETTING:
                 place = len(self.header)
-                self.header.append(name)
-            places.append(place)
+                self.header = [*self.header, name]
+            self._notations[place] = usual
+            for k, row in enumerate(self.rows):
+                row[place : place + 1] = [cells[k].replace(".", usual.decimal) if cells else ""]
 
-        known = table.points
-        offered = {known[k].tobytes(): sheet.rows[k].words for k in np.flatnonzero(state.offered)}
-        blank = blank_row(table)
-        self.rows = []
-        for k, point in enumerate(points):
-            row = (offered.get(point.tobytes(), blank) + [""] * len(places))[: len(self.header)]
-            for variable, code in zip(table.variables, point.tolist(), strict=True):
-                cell, at = variable.spellings[code], variable.position
-                old = row[variable.column]
-                row[variable.column] = cell if at is None else old[:at] + cell + old[at + 1 :]
-            for j, place in enumerate(places):
-                value = "" if predictions is None else f"{predictions[k, j]:.6g}"
-                row[place] = value.replace(".", self.notation.decimal)
-            self.rows.append(row)
+    def _fill_settings(self, table: Measurements, points: Points) -> None:
+        """Write each variable as the table does, and the columns that follow from it."""
+        space, marked = table.space, table.space.marked(points)
+        for i, own in enumerate(table.settings):
+            own = replace(own, notation=self._notations[own.column])
+            numbers = numbers_of(own, space.variables[i]).tolist()
+            commonest_last = np.argsort(np.bincount(own.codes, minlength=len(numbers)))
+            spellings = {INACTIVE: ""} | {numbers[k]: own.spellings[k] for k in commonest_last}
+            descriptions = {
+                column: _cells_by_level(table, i, column)
+                for column, source in table.sources.items()
+                if source == own.column
+            }
+            for row, k in zip(self.rows, marked[:, i].tolist(), strict=True):
+                cell = spellings[k] if k in spellings else own.spell(space.levels[i][k])
+                if (at := own.position) is not None:
+                    cell = TextCell(row[own.column][:at] + cell + row[own.column][at + 1 :])
+                elif k != INACTIVE and isinstance(space.levels[i][k], str):
+                    cell = TextCell(cell)
+                row[own.column] = cell
+                for column, cells in descriptions.items():
+                    row[column] = row[column] or cells.get(k, "")
 
     def save(self, path: Path) -> None:
         """Write the kind of file that the extension means."""
@@ -56,37 +89,67 @@ class Plate:
         if suffix == ".tsv":
             dialect = dialect._replace(delimiter="\t")
         text = self.text(dialect)
-        # Without a byte-order mark, Excel takes UTF-8 for the system's own encoding.
-        outgrown = dialect.encoding == "ascii" and not text.isascii()
-        path.write_bytes(text.encode("utf-8-sig" if outgrown else dialect.encoding))
+        try:
+            path.write_bytes(text.encode(dialect.encoding))
+        except UnicodeEncodeError:
+            # Without a byte-order mark, Excel takes UTF-8 for the system's own encoding.
+            path.write_bytes(text.encode("utf-8-sig"))
 
     def text(self, dialect: Dialect) -> str:
-        """Delimited text, in which nothing can be taken for a formula."""
+        """Delimited text, in which nothing can be taken for a formula or a comment."""
         buffer = io.StringIO()
         csv.writer(
             buffer,
             delimiter=dialect.delimiter,
             lineterminator=dialect.newline,
             quoting=csv.QUOTE_ALL if dialect.delimiter == " " else csv.QUOTE_MINIMAL,
-        ).writerows(map(_escaped, row) for row in [self.header, *self.rows])
+        ).writerows(
+            [_escaped(cell, first=c == 0) for c, cell in enumerate(row)]
+            for row in [self.header, *self.rows]
+        )
         return buffer.getvalue()
 
     def _workbook(self) -> bytes:
         from openpyxl import Workbook
 
         book, buffer = Workbook(), io.BytesIO()
-        for line, row in enumerate([self.header, *self.rows], 1):
+        header: list[str] = list(map(TextCell, self.header))
+        for line, row in enumerate([header, *self.rows], 1):
             for column, text in enumerate(row):
-                value = number(text, self.notation)
-                if value is not None and not (unit(text) or column in self.text_columns):
-                    book.active.cell(line, column + 1, value)
-                elif text:
-                    book.active.cell(line, column + 1, text).data_type = "s"  # never a formula
+                if text:
+                    _store(book.active.cell(line, column + 1), text, self._notations[column])
         book.save(buffer)
         return buffer.getvalue()
 
 
-def _escaped(cell: str) -> str:
+def _usual_notation(table: Measurements) -> Notation:
+    """That of the table's fractions, for a column that has none of its own."""
+    sheet = table.sheet
+    fractional = [c for c in sheet.used if any(map(FRACTION.fullmatch, sheet.column(c)))]
+    votes = Counter(map(sheet.notation, fractional or [sheet.index(table.quantity)]))
+    return max(votes, key=votes.__getitem__)
+
+
+def _cells_by_level(table: Measurements, i: int, column: int) -> dict[int, str]:
+    pairs = zip(table.points[:, i].tolist(), table.sheet.column(column), strict=True)
+    return {level: cell for level, cell in pairs if cell}
+
+
+def _store(cell: Any, text: str, notation: Notation) -> None:
+    plain = not isinstance(text, TextCell) and PLAIN_NUMBER.fullmatch(text)
+    value = number(text, notation) if plain or isinstance(text, NumberCell) else None
+    if value is None:
+        cell.value = "'" * bool(ESCAPED.match(text)) + text
+        cell.data_type, cell.number_format = "s", "@"  # never a formula, also once it is edited
+    elif text.endswith("%"):
+        places = len(f"{value:.15g}".partition(".")[2])
+        cell.value, cell.number_format = value / 100, f"{0:.{places}f}%"
+    else:
+        cell.value = value
+
+
+def _escaped(cell: str, *, first: bool) -> str:
     """An apostrophe keeps text such as -O2 or =A1 from being computed. The reader drops it."""
-    formula = cell.startswith(tuple("=+-@")) and cell not in "+-" and number(cell) is None
-    return "'" + cell if formula else cell
+    formula = cell.startswith(tuple("=+-@")) and cell not in ("+", "-") and number(cell) is None
+    comment = first and cell.startswith(("#", "`")) and cell != "#"
+    return "'" + cell if formula or comment or ESCAPED.match(cell) else cell

@@ -222,9 +222,9 @@ def test_a_table_is_matched_to_a_space_by_name(saved):
     space = Space.of({"on": [False, True], "dose": [0.1 + 0.2, 1, 2], "salt": ["K", "Na", None]})
     path = saved("id;Salt;y;dose;on\np;na;1,5;0,3;yes\nq;;2;1,0;FALSE\nr;K;;2;1\n")
     points, values = read_measurements(path, space)
-    assert (points.tolist(), values.tolist()) == ([[1, 0, 1], [0, 1, 2]], [1.5, 2])
-    with pytest.raises(ValueError, match="line 2: 'Li' in the column 'salt' is not among"):
-        read_measurements(saved("salt,y,dose,on\nLi,1,1,1\n"), space)
+    assert (space.encode(points).tolist(), values.tolist()) == ([[1, 0, 1], [0, 1, 2]], [1.5, 2])
+    with pytest.raises(ValueError, match="line 2: 'l' in the column 'dose' is not among"):
+        read_measurements(saved("salt,y,dose,on\nK,1,l,1\n"), space)
     with pytest.raises(ValueError, match="there is no column 'dose'"):
         read_measurements(saved("salt,y,on\nK,1,1\n"), space)
 
