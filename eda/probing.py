@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -97,16 +98,17 @@ def walsh_transform(
 
 
 def _transform_of_levels(f: Function, space: Space, tolerance: float) -> WalshModel:
-    if space.size > (most := 2**limits.MAX_SUBSET):
+    if prod(space.sizes.tolist()) > (most := 2**limits.MAX_SUBSET):
         raise ValueError(f"the space has more than {most:,} points; use learn_structure")
 
     def every_value() -> Probing[Floats]:
-        return (yield np.array(list(product(*map(range, space.sizes))), dtype=space.dtype))
+        every = np.array(list(product(*map(range, space.sizes))), dtype=space.dtype)
+        return (yield space.pinned(every))
 
     values, _ = drive(_finite(every_value()), f, space)
     varied = tuple(np.flatnonzero(space.sizes > 1).tolist())
     whole = WalshModel(space, tables={varied: values.reshape(space.sizes[list(varied)])})
-    kept = {edge: whole.table(edge) for edge, size in whole.terms.items() if abs(size) > tolerance}
+    kept = {edge: table for edge, table in whole.factors() if abs(whole.terms[edge]) > tolerance}
     return WalshModel(space, constant=whole.constant, tables=kept)
 
 

@@ -19,15 +19,29 @@ READS_ARGUMENTS = re.compile(r"\$\{?([0-9@*]|argv)")
 REMOTE_SHELLS = frozenset({"cmd", "powershell", "pwsh", "ssh"})
 """These join all their words into a script."""
 
+OPTION = re.compile(r"--?\w[\w.-]*")
+OPTION_WITH_VALUE = re.compile(r"(-[^\s{]*|[\w.-]+=)\{[^{}]+\}\S*")
 
-def filled(words: Sequence[str], point: Mapping[str, Any]) -> list[str]:
-    """The words with each `{name}` replaced. `{{word}}` stands for `{word}` itself."""
+
+def filled(words: Sequence[str], point: Mapping[str, Any], names: Iterable[str] = ()) -> list[str]:
+    """The words with each `{name}` replaced. `{{word}}` stands for `{word}` itself.
+
+    One of the `names` that the point lacks is inactive. Its option is left out, in the forms
+    `--degree={degree}`, `--degree {degree}` and `degree={degree}`. Elsewhere it is empty text.
+    """
 
     def replacement(match: re.Match[str]) -> str:
-        return match[1] or as_word(point[match[2]])
+        return match[1] or as_word(point.get(match[2], ""))
 
-    pattern = _pattern(point)
-    return [pattern.sub(replacement, word) for word in words]
+    pattern, left_out = _pattern([*point, *names]), set()
+    for place, word in enumerate(words):
+        if all(not name or name in point for _, name in pattern.findall(word)):
+            continue
+        if OPTION_WITH_VALUE.fullmatch(word):
+            left_out.add(place)
+        elif place > 1 and pattern.fullmatch(word) and OPTION.fullmatch(words[place - 1]):
+            left_out |= {place - 1, place}
+    return [pattern.sub(replacement, word) for k, word in enumerate(words) if k not in left_out]
 
 
 def as_word(level: Level) -> str:
@@ -50,7 +64,7 @@ def check_placeholders(words: Sequence[str], space: Space) -> None:
                     )
                     raise
         names = [name for _, name in pattern.findall(word) if name] if place in scripts else []
-        for name in names:
+        for name in (name for name in names if not space.ranges[space.index(name)]):
             for text in map(as_word, space.levels[space.index(name)]):
                 if text and shlex.quote(text) != text:
                     raise ValueError(

@@ -33,7 +33,8 @@ class Program:
     a shell would; nothing is expanded. On Windows a backslash is an ordinary character.
 
     A point of named levels is a line of JSON instead, and each `{name}` in the words is replaced
-    by its level. With the `space`, those names are checked at once.
+    by its level. With the `space`, those names are checked at once, and the option of an inactive
+    variable is left out.
     """
 
     def __init__(
@@ -45,15 +46,18 @@ class Program:
             raise ValueError(f"cannot split the command {command!r}: {error}") from None
         if not words:
             raise ValueError("the command is empty")
+        self._names: tuple[str, ...] = ()
         if space is not None:
-            check_placeholders(words, Space.of(space))
+            check_placeholders(words, checked := Space.of(space))
+            self._names = checked.labels if checked.conditional else ()
         if shutil.which(words[0]) is None and "{" not in words[0]:
             raise _not_runnable(words[0])
         self.words = words
 
     def __call__(self, x: Point) -> Any:
         if isinstance(x, Mapping):
-            words, line = filled(self.words, x), json.dumps({name: plain(x[name]) for name in x})
+            words = filled(self.words, x, self._names)
+            line = json.dumps({name: plain(x[name]) for name in x})
         else:
             words, line = self.words, bit_string(x)
         # Files, not pipes: they hold any amount, and a child left behind cannot keep us waiting.

@@ -1,16 +1,20 @@
 """The TOML file that declares a problem's variables, baseline and constraints."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from eda.limits import MAX_LEVELS
+from eda.space.conditions import when
 from eda.space.constraints import Bound, Constraint, at_least, at_most, exactly, max_changes
+from eda.space.levels import is_number
+from eda.space.ranges import integer, real
 from eda.space.space import Space
 from eda.tables.files import TextFile
 
+RANGES: dict[str, Callable[..., object]] = {"real": real, "integer": integer}
 BOUNDS = {"at_most": at_most, "at_least": at_least, "exactly": exactly}
 CONSTRAINT_KEYS = (*BOUNDS, "max_changes", "forbid", "of", "weights")
 
@@ -18,6 +22,8 @@ SYNONYMS = {
     "space": "variables",
     "constraint": "constraints",
     "values": "levels",
+    "float": "real",
+    "int": "integer",
     "min": "from",
     "low": "from",
     "max": "to",
@@ -111,20 +117,59 @@ def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 def _variables(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, given in table.items():
         name = prefix + key
-        words = set(map(_word, given)) if isinstance(given, dict) else set()
-        if isinstance(given, list):
-            yield name, [tuple(level) if isinstance(level, list) else level for level in given]
-        elif words == {"levels"}:
-            yield from _variables({key: _by_word(given)["levels"]}, prefix)
-        elif words and all(isinstance(part, list | dict) for part in given.values()):
+        if _is_group(given):
             yield from _variables(given, f"{name}.")
-        elif words - {"step"} == {"from", "to"}:
-            yield name, _steps(name, _by_word(given))
         else:
-            raise TypeError(
-                f"{name!r} needs a list of levels, such as [false, true], or a range, such as "
-                f"{{ from = 1, to = 8 }}; not {given!r}"
-            )
+            yield name, _variable(name, given)
+
+
+def _is_group(given: object) -> bool:
+    """Whether a table holds variables, as `cache.size = [1, 2]` makes one, and is none itself."""
+    if not (isinstance(given, dict) and given):
+        return False
+    if not all(isinstance(part, list | dict) for part in given.values()):
+        return False
+    rest = {k: part for k, part in given.items() if _word(k) != "when" or isinstance(part, list)}
+    if len(rest) != 1:
+        return True
+    ((key, part),) = rest.items()
+    is_range = _word(key) in RANGES and any(map(is_number, part))  # unlike fft.real = [false, true]
+    return not (is_range or _word(key) == "levels")
+
+
+def _variable(name: str, given: object) -> object:
+    if isinstance(given, list):
+        return _levels(given)
+    fields = _by_word(given) if isinstance(given, dict) else {}
+    parents = fields.pop("when", None)
+    kind = next((kind for kind in RANGES if kind in fields), None)
+    variable: object
+    if kind and fields.keys() <= {kind, "log", "step"}:
+        ends = fields.pop(kind)
+        if not isinstance(ends, list) or len(ends) != 2:
+            raise TypeError(f"{name!r} needs the two ends of its range, as in {kind} = [1, 10]")
+        variable = RANGES[kind](*ends, **fields)
+    elif fields.keys() == {"levels"}:
+        variable = _variable(name, fields["levels"])
+    elif fields.keys() - {"step"} == {"from", "to"}:
+        variable = _steps(name, fields)
+    else:
+        raise TypeError(
+            f"{name!r} needs a list of levels, such as [false, true], or a range, such as "
+            f"{{ integer = [1, 8] }} or {{ real = [0.01, 5], log = true }}; not {given!r}"
+        )
+    if parents is None:
+        return variable
+    if not isinstance(parents, dict):
+        raise TypeError(f'{name!r} needs a table of parents, as in when = {{ kernel = "poly" }}')
+    levels = {
+        key: _levels(own if isinstance(own, list) else [own]) for key, own in _dotted(parents)
+    }
+    return when(variable, levels)
+
+
+def _levels(given: list[Any]) -> list[Any]:
+    return [tuple(level) if isinstance(level, list) else level for level in given]
 
 
 def _steps(name: str, given: Mapping[str, Any]) -> list[int] | list[float]:
@@ -134,7 +179,9 @@ def _steps(name: str, given: Mapping[str, Any]) -> list[int] | list[float]:
         raise TypeError(f"the range of {name!r} needs finite numbers, not {numbers}")
     whole = all(isinstance(number, int) for number in numbers)
     if not whole and "step" not in given:
-        raise ValueError(f"{name!r} is a continuous interval; list its levels, or give a step")
+        raise ValueError(
+            f"{name!r} is a continuous interval; write {{ real = {numbers[:2]} }}, or give a step"
+        )
     first, last, step = (Decimal(str(number)) for number in numbers)  # so that 3 × 0.1 is 0.3
     if step <= 0 or last < first:
         raise ValueError(f"the range of {name!r} must rise, by a step above 0")

@@ -36,6 +36,11 @@ def refuse_levels(learner: str, context: Context) -> None:
                 f"the learner {learner} takes variables of two levels, and {label!r} has {size:,}; "
                 "subset-walsh, group-l1 and chi-square take any"
             )
+    if not context.space.binary:
+        raise ValueError(
+            f"the learner {learner} takes no ranges, conditions or data on unlisted levels; "
+            "subset-walsh, group-l1 and chi-square do"
+        )
 
 
 def refuse_constraints(learner: str, context: Context) -> None:

@@ -46,11 +46,9 @@ class Regression:
             dense = prior.dense * kernel.correlations(kernel.features(part), rates)
             root = inverse_factor(dense + prior.noise * np.eye(len(part)))
             self._blocks.append((slice(rows[0], rows[-1] + 1), root))
-        sizes, unlike = basis.space.sizes, 1 - np.exp(-rates)
-        varying = unlike * (sizes - 1) / sizes  # each variable's share of the dense variance
-        self.ratios = (varying / (1 - varying) * ~basis.space.ordered)[basis.owners]
+        shares, self.ratios = basis.kernel_spectrum(rates)
         """The factor by which each contrast changes a term's variance in the dense part."""
-        self._dense = prior.dense * np.prod(1 - varying) / len(self._blocks)
+        self._dense = prior.dense * np.prod(shares) / len(self._blocks)
         self._columns = self._columns_of(self.terms)
         self._gram = self._columns @ self._columns.T
         self._noise = 1.0

@@ -47,9 +47,6 @@ def stored_declaration(row: Mapping[str, Any]) -> object:
         levels, unlisted = from_plain(row["levels"]), from_plain(row.get("unlisted", []))
         if not (isinstance(levels, tuple) and 0 < len(levels) <= limits.MAX_LEVELS):
             raise TypeError("a variable has no list of levels")
-        declared = Variable(levels, ordered=bool(row["ordered"]), unlisted=unlisted)
-        if declared.ordered and ("scale" in row or not declared.scale.is_even):
-            scale = row.get("scale", "rank")
-            declared = Variable(levels, ordered=True, scale=scale, unlisted=unlisted)
-            declared.scale  # noqa: B018 (refuses a scale that the levels cannot have)
+        ordered, scale = bool(row["ordered"]), row.get("scale")
+        declared = Variable(levels, ordered=ordered, scale=scale, unlisted=unlisted)
     return when(declared, row["when"]) if "when" in row else declared

@@ -20,7 +20,8 @@ class Lattice:
     def __init__(self, space: Space, bounded: Collection[int], baseline: Points | None) -> None:
         self.space = space
         self.free = space.ranges & (space.sizes >= STEPS)
-        self.free[[*bounded, *(i for parents in space.conditions.values() for i in parents)]] = 0
+        self.parents = sorted({i for parents in space.conditions.values() for i in parents})
+        self.free[[*bounded, *self.parents]] = False
         self._grids = np.where(self.free, 1, space.sizes)
         self._extras: dict[int, list[int]] = {}
         if baseline is not None:

@@ -54,6 +54,11 @@ class Layout:
         """The evaluations that try each other level of each variable, or a few if continuous."""
         return max(int((self.knots - 1).sum()), 1)
 
+    @cached_property
+    def parents_first(self) -> list[int]:
+        """The variables in an order in which each one's condition is settled before it."""
+        return [*(i for i in range(self.n) if i not in self.conditions), *self.conditions]
+
     def active(self, points: Points) -> Flags:
         """Whether each variable applies at each point."""
         active = np.ones(points.shape, dtype=bool)

@@ -43,7 +43,8 @@ def checked_levels(name: str, given: object) -> tuple[Level, ...]:
         raise ValueError(f"{name!r} has no levels")
     if len(levels) > MAX_LEVELS:
         raise ValueError(
-            f"{name!r} is past the limit of {MAX_LEVELS:,} levels; list fewer, with larger steps"
+            f"{name!r} is past the limit of {MAX_LEVELS:,} levels; list fewer, or give a range "
+            "with eda.real or eda.integer"
         )
     if any(is_number(level) and level != level for level in levels):
         raise ValueError(f"{name!r} has NaN as a level; use None for a level that means nothing")

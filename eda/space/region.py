@@ -29,8 +29,8 @@ WORK_PER_VARIABLE = 64
 TESTS_PER_VARIABLE = 4
 """The same where each move must be tested, in moves."""
 
-LONG_STEP, LONG_STEPS = 0.1, 4
-"""After a walk, ranges take so many steps of at least this share of their lengths."""
+LONG_STEP = 0.1
+"""A move that is to forget its start takes at least this share of a range."""
 
 REPAIRABLE = 0.5
 """Reals leave their grids if fewer than this share of all points can be repaired on them."""
@@ -194,19 +194,26 @@ class Region:
                 points = self.moved(rng, points, LONG_STEP)
             return points
         space, work = self.space, WORK_PER_VARIABLE * self.space.n
-        ends = self._walked(rng, points, work, work, MAX_REPAIRS)
         if self._plain:
-            return ends
-        ends = np.where(self._lattice.free, space.levels_at(rng.random(ends.shape)), ends)
-        ends = np.where(self.within_bounds(ends)[:, np.newaxis], space.pinned(ends), points)
-        for _ in range(LONG_STEPS):
-            ends = self.proposed(rng, ends, LONG_STEP)
-        return ends
+            return self._walked(rng, points, work, work, MAX_REPAIRS)
+        # A walk would favour the branches with most points, so fresh draws choose the branch.
+        fresh = self.repaired(rng, space.random_points(rng, len(points)))
+        points = np.where(self.within_bounds(fresh)[:, np.newaxis], fresh, points)
+        # Repairs lead to a sum's corners, so this walk makes only those that equalities force.
+        forced = sum(bound.kind == "exactly" for bound in self.bounds)
+        ends = self._walked(rng, points, 4 * work, 4 * work, forced, self._lattice.parents)
+        return np.where(self.within_bounds(ends)[:, np.newaxis], ends, points)
 
     def _walked(
-        self, rng: np.random.Generator, points: Points, work: int, moves: int, repairs: int
+        self,
+        rng: np.random.Generator,
+        points: Points,
+        work: int,
+        moves: int,
+        repairs: int,
+        held: Sequence[int] = (),
     ) -> Points:
-        tables, fixed = no_tables(self.space.n), np.zeros(self.space.n, dtype=bool)
+        tables, fixed = no_tables(self.space.n), np.isin(np.arange(self.space.n), held)
         places, seed = wide(self._lattice.places(points)), int(rng.integers(2**63))
         ends = walk(self.rows, tables, places, fixed, np.ones(1), work, moves, repairs, seed)
         return self._lattice.points(ends, points)

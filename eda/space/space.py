@@ -101,10 +101,6 @@ class Space(Layout):
     def _indices(self) -> dict[str, int]:
         return {label: i for i, label in enumerate(self.labels)}
 
-    def level_numbers(self, i: int) -> Variable:
-        """Variable i, which finds the numbers of its levels."""
-        return self.variables[i]
-
     def number(self, i: int, level: object, what: str = "X") -> int:
         """The number of one of variable i's levels. `what` names its source in errors."""
         number = self.variables[i].find(level)
@@ -157,7 +153,7 @@ class Space(Layout):
     ) -> tuple[Points, str]:
         """Cells as pinned rows, and the names of the active variables that some row lacks."""
         rows, missing = np.zeros((len(columns[0]), self.n), dtype=self.dtype), []
-        for i in [*(i for i in range(self.n) if i not in self.conditions), *self.conditions]:
+        for i in self.parents_first:
             find, cells = self.variables[i].find, columns[i]
             needed = self.active(rows)[:, i] if i in self.conditions else np.ones(len(rows), bool)
             for k in np.flatnonzero(needed).tolist():

@@ -46,6 +46,8 @@ class Variable:
         self.ordered = self._has_order and self.size > 1 and len(self.levels) > 2
         self.continuous = self.ordered and self.size > MOST_TRIED
         self._scale_name = scale
+        if self.ordered and scale is not None:
+            self.scale = Spacing(scale, self.amounts)
 
     @property
     def resting(self) -> int:
@@ -60,9 +62,7 @@ class Variable:
     @cached_property
     def scale(self) -> Spacing:
         """The map from an ordered variable's values to their positions."""
-        if self._scale_name is None:
-            return evenest_scale(self.amounts)
-        return Spacing(self._scale_name, self.amounts)
+        return evenest_scale(self.amounts)
 
     @cached_property
     def knots(self) -> Indices:
@@ -140,8 +140,6 @@ class Variable:
     def to_json(self) -> dict[str, Any]:
         """The variable as plain data. A level that JSON cannot hold is stored as its text."""
         stored = {"levels": plain(self.levels[: self.size]), "ordered": self.ordered}
-        if self.ordered and not self.scale.is_even:
-            stored["scale"] = self.scale.name
         if len(self.levels) > self.size:
             stored["unlisted"] = plain(self.levels[self.size :])
         return stored

@@ -57,6 +57,20 @@ class Basis:
             spins[marked.T[self.owners] == INACTIVE] = 0
         return spins
 
+    def kernel_spectrum(self, rates: Floats) -> tuple[Floats, Floats]:
+        """The mean of each variable's factor in the kernel, and each contrast's share over it."""
+        sizes = self.space.sizes
+        means = 1 - (1 - np.exp(-rates)) * (sizes - 1) / sizes
+        ratios = ((1 - means) / means)[self.owners]
+        for i in np.flatnonzero(self.space.ordered).tolist():
+            own, table = self.space.variables[i], self._tables[i]
+            factor = np.exp(-rates[i] * own.distances(own.knots, own.knots))
+            duals, means[i] = table / (table**2).sum(axis=0), factor.mean()
+            ratios[self._starts[i] : self._starts[i + 1]] = (factor @ duals * duals).sum(
+                axis=0
+            ) / means[i]
+        return means, ratios
+
     def edge_of(self, term: Term) -> Edge:
         """The variables of a term."""
         return tuple(self.owners[list(term)].tolist())

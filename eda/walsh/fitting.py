@@ -1,12 +1,14 @@
 """Least-squares Walsh coefficients for given edges: DEUM's fit of the Markov network."""
 
 from collections.abc import Iterable, Sequence
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 
 from eda.arrays import Bits, Edge, Floats, Points
+from eda.limits import MAX_SUBSET
 from eda.space.space import Space
 from eda.walsh.basis import Basis, Columns
 from eda.walsh.model import WalshModel
@@ -77,10 +79,18 @@ def fit_model(
 
 
 def fit_complete(points: Points, values: Floats, space: Space) -> WalshModel:
-    """The exact model from all points, in any order: least squares is then the transform."""
+    """The exact model from all points, in any order: least squares is then the transform.
+
+    Where conditions make the full table too large, it is only the best sum of single terms.
+    """
     if not space.binary:
-        table = np.empty(space.sizes)
-        table[tuple(points.T)] = values
+        if space.conditional and prod(space.sizes.tolist()) > 2**MAX_SUBSET:
+            return fit_model(points, values, with_singles(space.n, ()), space)
+        table = np.zeros(space.sizes)
+        table[tuple(space.snapped(points).T)] = values
+        if space.conditional:  # a setting has one value at all levels of its inactive variables
+            every = np.indices(table.shape, space.dtype).reshape(space.n, -1).T
+            table = table[tuple(space.pinned(every).T)].reshape(table.shape)
         return WalshModel(space, tables={tuple(range(space.n)): table})
     table = np.empty(space.size)
     table[points @ (1 << np.arange(space.n))] = values

@@ -18,17 +18,16 @@ FORMAT = "walsh-eda model"
 VERSION = 3
 """The newest version of that format. The oldest that can hold the model is written."""
 
-VERSION_2_KEYS = {"name", "levels", "ordered"}
-"""All that version 2 says of a variable."""
-
 
 def model_text(model: WalshSeries, dense: Dense | None) -> str:
     """A model's explicit part and its dense one as JSON, with one entry of each list a line."""
     space, described = model.space, model.space.to_json()
     version = 2 if space.named or dense is not None else 1
-    rows = described.get("variables", ())
-    if space.continuous.any() or any(row.keys() - VERSION_2_KEYS for row in rows):
+    if not _fits_version_2(space):
         version = VERSION
+    for row, own in zip(described.get("variables", ()), space.variables, strict=False):
+        if version == VERSION and own.ordered and not own.is_range:
+            row["scale"] = own.scale.name
     fields = {"format": FORMAT, "version": version, **described}
     fields["constant"] = model.constant
     fields["terms"] = [
@@ -57,20 +56,28 @@ def model_arguments(text: bytes) -> dict[str, Any]:
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise ValueError(f'it is not a saved model, which has "format": "{FORMAT}"')
     check_version(whole_number('"version"', stored["version"]), VERSION)
-    space = Space.from_json(stored) if "variables" in stored else None
-    space = space or Space.of(stored["n"], stored.get("names"))
+    if "variables" in stored:  # before version 3, the levels of a list were evenly spaced
+        rows = [{"scale": "rank", **row} for row in stored["variables"]]
+        space = Space.from_json({"variables": rows})
+    else:
+        space = Space.of(stored["n"], stored.get("names"))
     arguments = {"n": space, "constant": stored["constant"]}
     arguments["terms"] = _by_edge(stored, "terms", "coefficient")
     if "tables" in stored:
         arguments["tables"] = _by_edge(stored, "tables", "values")
     if "dense" in stored:
-        rows = _rows(stored, "dense", "point", "weight")
-        points, weights = [point for point, _ in rows], [weight for _, weight in rows]
+        pairs = _rows(stored, "dense", "point", "weight")
+        points, weights = [point for point, _ in pairs], [weight for _, weight in pairs]
         for i in np.flatnonzero(space.ranges).tolist():
             for point in (point for point in points if len(point) == space.n):
                 point[i] = space.number(i, point[i], "the dense part")
         arguments["dense"] = Dense(space, points, weights, stored["rates"])
     return arguments
+
+
+def _fits_version_2(space: Space) -> bool:
+    even = all(own.scale.is_even for own in space.variables if own.ordered)
+    return even and space.closed and not (space.conditional or space.continuous.any())
 
 
 def _in_order(edges: Iterable[Edge]) -> list[Edge]:

@@ -60,7 +60,7 @@ class RunRecord:
     n: int | None = None
     names: list[str] | None = None
     levels: list[list[Any]] | None = None
-    """Of each variable, unless the variables are plain bits."""
+    """Of each variable, unless the variables are plain bits. A range has an empty list."""
     constraints: list[str] = field(default_factory=list)
     """The declared constraints, in words."""
     minimize: bool = False
@@ -98,10 +98,10 @@ class RunRecord:
 
     @property
     def level_numbers(self) -> list[int]:
-        """The best point, as the place of each variable's level among its levels."""
+        """The best point, as the place of each variable's level among its levels, or else 0."""
         if isinstance(self.x, dict):
             pairs = zip(self.names or (), self.levels or (), strict=True)
-            return [levels.index(self.x[name]) for name, levels in pairs]
+            return [own.index(self.x[name]) if own and name in self.x else 0 for name, own in pairs]
         return list(map(int, self.x or ""))
 
     @property

@@ -93,7 +93,7 @@ def _with_problem(run: RunRecord, problem: Problem) -> RunRecord:
         run,
         n=space.n,
         names=None if space.names is None else list(space.names),
-        levels=plain(space.levels) if space.named else None,
+        levels=[row.get("levels", []) for row in space.to_json().get("variables", ())] or None,
         constraints=list(map(describe, problem.constraints)),
         minimize=bool(problem.minimize),
         optimum=_number(problem.optimum),

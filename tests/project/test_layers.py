@@ -18,14 +18,18 @@ LAYERS = """
 
 
 def name_of(file):
-    return ".".join(file.relative_to(EDA).with_suffix("").parts).removesuffix(".__init__")
+    return ".".join(file.relative_to(EDA.parent).with_suffix("").parts).removesuffix(".__init__")
 
 
-FILES = {name_of(file): file for file in EDA.rglob("*.py") if file != EDA / "__init__.py"}
+FILES = {
+    name_of(file): file
+    for top in ("eda", "problems", "runners")
+    for file in (EDA.parent / top).rglob("*.py")
+}
 
 
 def imports(module):
-    """The modules of eda that one imports, in functions and for type checkers too."""
+    """Our modules that one imports, in functions and for type checkers too."""
     names = set()
     for node in ast.walk(ast.parse(FILES[module].read_bytes())):
         if isinstance(node, ast.Import):
@@ -34,13 +38,16 @@ def imports(module):
             assert not node.level, f"{module} has a relative import"
             for alias in node.names:
                 whole = f"{node.module}.{alias.name}"
-                names.add(whole if whole.removeprefix("eda.") in FILES else node.module)
-    return {name.removeprefix("eda.") for name in names if name.partition(".")[0] == "eda"}
+                names.add(whole if whole in FILES else node.module)
+    return names & FILES.keys()
+
+
+def part_of(module):
+    return module.removeprefix("eda.").partition(".")[0]
 
 
 def rank(module):
-    part = module.partition(".")[0]
-    return LAYERS.index(part) if part in LAYERS else len(LAYERS)
+    return LAYERS.index(part_of(module)) if part_of(module) in LAYERS else len(LAYERS)
 
 
 def test_every_subpackage_has_its_place():
@@ -49,20 +56,21 @@ def test_every_subpackage_has_its_place():
 
 @pytest.mark.parametrize("part", LAYERS)
 def test_a_part_imports_only_those_before_it(part):
-    own = [module for module in FILES if module.partition(".")[0] == part]
+    own = [module for module in FILES if part_of(module) == part]
     assert [(a, b) for a in own for b in imports(a) if rank(b) > rank(a)] == []
 
 
-def test_the_modules_of_a_run_form_no_circle():
-    modules = [module for module in FILES if rank(module) >= LAYERS.index("evaluation")]
-    order = list(TopologicalSorter({each: imports(each) for each in modules}).static_order())
-    assert order.index("run.result") < order.index("run.options") < order.index("run.run")
+def test_no_modules_form_a_circle():
+    graph = {module: imports(module) for module in FILES}
+    order = list(TopologicalSorter(graph).static_order())  # raises on a circle, and names it
+    assert (
+        order.index("eda.space.reading")
+        < order.index("eda.space.space")
+        < order.index("problems.loading")
+    )
 
 
 def test_each_class_has_a_name_of_its_own():
-    files = [
-        file for top in ("eda", "problems", "runners") for file in (EDA.parent / top).rglob("*.py")
-    ]
-    nodes = [node for file in files for node in ast.parse(file.read_bytes()).body]
+    nodes = [node for file in FILES.values() for node in ast.parse(file.read_bytes()).body]
     counts = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
     assert [name for name, count in counts.items() if count > 1] == []

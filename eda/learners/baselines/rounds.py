@@ -80,7 +80,7 @@ class Population:
     def selected(self) -> Points:
         """Truncation selection, with the levels of ordered variables pooled."""
         count = math.ceil(SELECTED_SHARE * len(self))
-        best = self.points[np.argsort(-self.values, kind="stable")[:count]]
+        best = self.space.snapped(self.points[np.argsort(-self.values, kind="stable")[:count]])
         return (best * pooled_sizes(self.space) // self.space.sizes).astype(best.dtype)
 
     def fittable(self, edges: list[Edge]) -> list[Edge]:

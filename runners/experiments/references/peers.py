@@ -11,6 +11,7 @@ import numpy as np
 from eda.arrays import Indices, Points
 from eda.extras import require
 from eda.space.feasible import FeasibleSet
+from eda.space.space import Space
 from runners.experiments.references.counting import PATIENCE, Counted, Stop, is_among
 from runners.experiments.references.simple import mutated, random_search
 
@@ -73,35 +74,52 @@ def _quiet_optuna() -> Iterator[Any]:
 
 def _study(optuna: Any, sampler: Any, f: Counted, rng: np.random.Generator) -> NoReturn:
     """Ask and tell. A proposal that is old or infeasible gives way to a new one near it."""
-    space, kinds = f.feasible.space, optuna.distributions
-    distributions = {
-        name: kinds.IntDistribution(0, size - 1)
-        if ordered
-        else kinds.CategoricalDistribution(range(size))
-        for name, size, ordered in zip(
-            space.labels, space.sizes.tolist(), space.ordered, strict=True
-        )
-    }
+    space, starts = f.feasible.space, list(f.starts)
     study = optuna.create_study(sampler=sampler, direction="maximize")
-    for start in f.starts:
-        study.enqueue_trial(_params(f.feasible, start))
+    for start in starts:
+        study.enqueue_trial(_params(space, start))
     while True:
-        trials = [study.ask(distributions) for _ in range(f.batch_size)]
+        trials = [study.ask() for _ in range(f.batch_size)]
+        proposals = [_suggested(space, trial) for trial in trials]
+        for k in range(min(len(starts), len(trials))):
+            proposals[k] = starts.pop(0)  # exactly, also where it is off the grid
         points: list[Points] = []
-        for trial in trials:
-            proposal = np.array([trial.params[name] for name in distributions], dtype=space.dtype)
+        for proposal in proposals:
             points.append(_new_point_near(repaired(f.feasible, proposal, rng), points, f, rng))
-        for trial, point in zip(trials, points, strict=True):
-            if (params := _params(f.feasible, point)) == trial.params:
+        for trial, proposal, point in zip(trials, proposals, points, strict=True):
+            if np.array_equal(proposal, point):
                 study.tell(trial, f(point))
             else:
                 study.tell(trial, state=optuna.trial.TrialState.FAIL)
-                fields = {"params": params, "distributions": distributions, "value": f(point)}
-                study.add_trial(optuna.trial.create_trial(**fields))
+                fixed = optuna.trial.FixedTrial(_params(space, point))
+                _suggested(space, fixed)
+                fields = {"params": fixed.params, "distributions": fixed.distributions}
+                study.add_trial(optuna.trial.create_trial(**fields, value=f(point)))
 
 
-def _params(feasible: FeasibleSet, point: Points) -> dict[str, int]:
-    return dict(zip(feasible.space.labels, point.tolist(), strict=True))
+def _suggested(space: Space, trial: Any) -> Points:
+    """A trial's point. It is asked only for active variables, and for a wide range as a share."""
+    point = np.zeros(space.n, dtype=space.dtype)
+    for i in space.parents_first:
+        name, own = space.labels[i], space.variables[i]
+        if i in space.conditions and not space.active(point)[i]:
+            continue
+        if own.is_range and own.continuous:
+            point[i] = own.at(trial.suggest_float(name, 0, 1))
+        elif own.ordered:
+            point[i] = trial.suggest_int(name, 0, own.size - 1)
+        else:
+            point[i] = trial.suggest_categorical(name, range(own.size))
+    return space.pinned(point)
+
+
+def _params(space: Space, point: Points) -> dict[str, float]:
+    return {
+        name: float(own.shares[k : k + 2].mean()) if own.is_range and own.continuous else k
+        for name, own, k in zip(
+            space.labels, space.variables, space.snapped(point).tolist(), strict=True
+        )
+    }
 
 
 def _new_point_near(
@@ -120,6 +138,9 @@ def repaired(feasible: FeasibleSet, point: Points, rng: np.random.Generator) -> 
     """The point if it is feasible, or else a feasible one that shares many of its levels."""
     if feasible.contains(point[np.newaxis])[0]:
         return point
+    if feasible.space.ranges.any():
+        near = np.concatenate([feasible.repaired(rng, point), feasible.random_points(rng, 1)])
+        return np.asarray(near[feasible.contains(near)][0])
     from eda.sampling.sample import sample_optima  # loads numba
     from eda.walsh.model import WalshModel
 

@@ -42,18 +42,22 @@ def mutated(feasible: FeasibleSet, parent: Points, rng: np.random.Generator) -> 
     """Change each variable with probability 1/n, or under constraints as often swap two levels."""
     space, child = feasible.space, parent.copy()
     if feasible.constrained and rng.random() < 1 / 2:
+        if space.ranges.any():  # equal level numbers are not equal values
+            return np.asarray(feasible.moved(rng, parent)[0])
         for i in rng.integers(space.n, size=rng.geometric(LAST_SWAP)):
             partners = (child != child[i]) & (space.sizes == space.sizes[i])
             if partners.any():
                 pair = [i, rng.choice(np.flatnonzero(partners))]
                 child[pair] = child[pair[::-1]]
-        return child
+        return space.pinned(child)
     for i in np.flatnonzero(rng.random(space.n) < 1 / space.n):
         size, level = int(space.sizes[i]), int(parent[i])
-        if space.ordered[i]:  # a step of d levels has a chance in proportion to 1/d
+        if space.ranges[i]:
+            child[i] = space.stepped(rng, parent[np.newaxis], np.array([i]))[0, i]
+        elif space.ordered[i]:  # a step of d levels has a chance in proportion to 1/d
             others = np.delete(np.arange(size), level)
             odds = 1 / np.abs(others - level)
             child[i] = rng.choice(others, p=odds / odds.sum())
         else:
             child[i] = (level + (rng.integers(1, size) if size > 2 else 1)) % size
-    return child
+    return space.pinned(child)
