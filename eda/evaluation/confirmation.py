@@ -1,14 +1,13 @@
 """Reaching a target under noise, where one good draw proves nothing."""
 
-import math
-
 import numpy as np
 
 from eda.arrays import Points
 from eda.search.archive import Archive
-from eda.search.noise import without_wild
+from eda.search.comparison import mean_of
+from eda.search.noise import Estimates
 from eda.search.protocol import Batch, Probing
-from eda.search.report import Estimate
+from eda.search.report import Estimate, Mean
 
 FEWEST_DRAWS, MOST_DRAWS = 16, 64
 """A point needs this many draws to count, and is not measured further past that many."""
@@ -38,13 +37,21 @@ def _confirm(point: Points, archive: Archive, target: float) -> Probing[Estimate
     while True:
         rows = archive.rows_of(point)
         draws = archive.values[rows]
-        draws = without_wild(draws[~np.isnan(draws)])
-        if (mean := float(draws.mean())) < target:
+        draws = draws[~np.isnan(draws)]
+        if draws.mean() < target:
             return None
         if len(draws) >= FEWEST_DRAWS:
-            error = float(draws.std(ddof=1)) / math.sqrt(len(draws))
-            if mean - MARGIN * error >= target:
-                return Estimate(rows[0], mean, error)
+            mean = mean_of(draws)
+            if mean.value - MARGIN * mean.error >= target:
+                return (yield from _beside_baseline(rows[0], mean, archive))
         if len(rows) >= MOST_DRAWS:
             return None
         yield Batch(np.tile(point, (min(len(rows), MOST_DRAWS - len(rows)), 1)), "confirming")
+
+
+def _beside_baseline(row: int, mean: Mean, archive: Archive) -> Probing[Estimate]:
+    """The estimate of a confirmed point, after fresh draws of any baseline."""
+    if archive.baseline is not None and archive.baseline in archive:
+        yield Batch(np.tile(archive.baseline, (FEWEST_DRAWS // 2, 1)), "confirming")
+    fresh = len(archive.rows_of(archive.points(row))) - 1
+    return Estimates(archive).of(row)._replace(mean=mean, fresh=fresh)

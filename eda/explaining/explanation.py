@@ -1,8 +1,9 @@
 """Why a function differs between two points, read from a model in closed form."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import islice
 from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -33,11 +34,13 @@ class End(NamedTuple):
 
     code: Points
     value: float | None = None
+    error: float = 0.0
+    """The standard error of a value that is a mean of noisy draws."""
 
     @classmethod
-    def measured(cls, code: Points, value: float | None) -> "End":
+    def measured(cls, code: Points, value: float | None, error: float = 0.0) -> "End":
         """A failed or infeasible point has no value to explain, so the model's stands in."""
-        return cls(code, value if value is not None and math.isfinite(value) else None)
+        return cls(code, value if value is not None and math.isfinite(value) else None, error)
 
 
 class Amount(NamedTuple):
@@ -52,6 +55,11 @@ class Amount(NamedTuple):
     def text(self) -> str:
         """The value, with its standard error if it has one."""
         return amount(self.value, self.error)
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the value can be told from zero."""
+        return abs(self.value) > SIGNIFICANT_Z * (self.error or 0.0)
 
 
 class Explanation:
@@ -75,8 +83,13 @@ class Explanation:
         trust: Trust,
         evaluations: int,
         variables: Sequence[int] | None = None,
+        established: Callable[[Edge], bool] | None = None,
     ) -> None:
-        """`variables` are those of the space that the game's model has, if not all."""
+        """`variables` are those of the space that the game's model has, if not all.
+
+        Interactions are ranked only if they are `established`, where that is given.
+        """
+        self._established = established or bool
         self.model, self.trust, self.evaluations = game.model, trust, evaluations
         self._game, self._space, self._ends = game, space, ends
         self._variables = list(range(space.n) if variables is None else variables)
@@ -117,7 +130,7 @@ class Explanation:
         count = min(count + (len(order) == count + 1), int(np.count_nonzero(~left_out)))
         order = np.concatenate([order[~left_out], order[left_out]])
         rows = [
-            Amount(self._change((i,)), float(self._shares[i]), self._game.shapley_error(i), (i,))
+            Amount(self._change((i,)), float(self._shares[i]), self._share_error(i), (i,))
             for i in order[:count].tolist()
         ]
         if len(rest := order[count:]):
@@ -127,11 +140,12 @@ class Explanation:
     def largest_effects(self, count: int = SHOWN_EFFECTS) -> list[Amount]:
         """Main effects and interactions, ranked together. An interaction must beat its error."""
         rows: list[Amount] = []
-        for edge, size in list(self._effects.items())[: CANDIDATES * count]:
-            error = self._game.effect_error(edge) if len(rows) < count else None
-            if len(edge) == 1 or abs(size) > SIGNIFICANT_Z * (error or 0.0):
-                rows.append(Amount(self._change(edge), size, error, edge))
-        return rows[:count]
+        allowed = (e for e in self._effects.items() if len(e[0]) == 1 or self._established(e[0]))
+        for edge, size in islice(allowed, CANDIDATES * count):
+            if len(rows) < count:
+                row = Amount(self._change(edge), size, self._game.effect_error(edge), edge)
+                rows += [row] * (len(edge) == 1 or row.is_clear)
+        return rows
 
     def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
         """A Matplotlib figure of the largest Shapley values and effects, saved if given a path."""
@@ -146,7 +160,7 @@ class Explanation:
         panels = {
             "Share of the difference (Shapley value)": bars(self.largest_shares(PLOTTED)),
             "Effect of changing only these, beyond their parts": bars(
-                self.largest_effects(PLOTTED)
+                [each for each in self.largest_effects(PLOTTED) if each.is_clear]
             ),
         }
         figure = bars_figure(panels, title=self._headline, note=caution(self.trust))
@@ -158,7 +172,9 @@ class Explanation:
         rows = {
             "Difference": [self._headline],
             "Shares": columns((row.text, row.label) for row in self.largest_shares()),
-            "Effects": columns((row.text, row.label) for row in self.largest_effects()),
+            "Effects": columns(
+                (row.text, row.label) for row in self.largest_effects() if row.is_clear
+            ),
             "Model": [str(self.trust)],
             "Evaluations": [f"{self.evaluations:,}"],
         }
@@ -170,12 +186,24 @@ class Explanation:
     @cached_property
     def _shares(self) -> Floats:
         """What the model misses of the measured difference is spread by size, so zeros stay."""
-        shares, players = self._game.shapley(), self._game.baseline != self._game.point
+        shares, players = self._own_shares, self._game.baseline != self._game.point
         missed = self.difference - math.fsum(shares)
         if abs(missed) <= self._game.rounding or not players.any():
             return shares
         sizes = np.abs(shares) if shares.any() else players.astype(np.float64)
         return np.asarray(shares + missed * (sizes / sizes.sum()))
+
+    @cached_property
+    def _own_shares(self) -> Floats:
+        return self._game.shapley()
+
+    def _share_error(self, variable: int) -> float | None:
+        """The game's error, with what the share was moved by and its part of the ends' errors."""
+        if (error := self._game.shapley_error(variable)) is None:
+            return None
+        moved = self._shares[variable] - self._own_shares[variable]
+        part = abs(self._shares[variable]) / np.abs(self._shares).sum()
+        return math.hypot(error, moved, *(part * end.error for end in self._ends))
 
     @cached_property
     def _effects(self) -> dict[Edge, float]:
@@ -188,10 +216,11 @@ class Explanation:
     @property
     def _headline(self) -> str:
         before, after = (
-            f"{value:.6g}" + " (predicted)" * (end.value is None)
+            amount(value, end.error, "", 6) + " (predicted)" * (end.value is None)
             for value, end in zip((self.baseline_value, self.value), self._ends, strict=True)
         )
-        return f"{amount(self.difference)}, from {before} at the baseline to {after}"
+        error = math.hypot(*(end.error for end in self._ends))
+        return f"{amount(self.difference, error)}, from {before} at the baseline to {after}"
 
     def _change(self, edge: Edge) -> str:
         """Variables with their new levels. That a bit goes to 1 needs no saying."""

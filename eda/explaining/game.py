@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import roots_sh_legendre
 
 from eda.arrays import Edge, Flags, Floats, Points
+from eda.explaining.tabulated import effects_by_values, shapley_by_values
 from eda.walsh.model import WalshModel
 from eda.walsh.subset import DOUBLE_ROUNDING
 from eda.walsh.transform import settings, table_terms
@@ -41,10 +42,14 @@ class Game:
             abs(model.constant) + sum(map(abs, model.terms.values()))
         )
         """An effect of this size or less is zero."""
+        self._by_values = model.space.conditional  # a term may vanish between the two points
 
     def shapley(self) -> Floats:
         """Each variable's share of the difference between the model's two values."""
         shares = np.zeros(self.model.n)
+        if self._by_values and self.players:
+            shares[self.players] = shapley_by_values(self._values, len(self.players))
+            return np.where(np.abs(shares) > self.rounding, shares, 0.0)
         for edge, coefficient in self._terms.items():
             if len(edge) % 2:  # the term goes from -1 to +1, and an even one ends where it began
                 shares[list(edge)] += 2 * coefficient / len(edge)
@@ -54,6 +59,9 @@ class Game:
 
     def effects(self) -> dict[Edge, float]:
         """The effects that are not zero, largest first."""
+        if self._by_values:
+            found = effects_by_values(self._values, len(self.players)).items()
+            return self._ranked({tuple(self.players[i] for i in e): size for e, size in found})
         effects = _moebius(self._terms)
         if self.model.dense is not None:
             places = {variable: place for place, variable in enumerate(self.players)}
@@ -65,6 +73,9 @@ class Game:
                 rows = [places[variable] for variable in edge]
                 products = np.exp(whole - before[rows].sum(axis=0)) * steps[rows].prod(axis=0)
                 effects[edge] = effects.get(edge, 0.0) + float(weights @ products)
+        return self._ranked(effects)
+
+    def _ranked(self, effects: dict[Edge, float]) -> dict[Edge, float]:
         kept = (each for each in effects.items() if abs(each[1]) > self.rounding)
         return dict(sorted(kept, key=lambda each: (-abs(each[1]), len(each[0]), each[0])))
 
@@ -86,6 +97,15 @@ class Game:
         changed[:, variable] = np.arange(2 * BACKGROUNDS) < BACKGROUNDS
         return self._error(changed, (2.0 * changed[:, variable] - 1) / BACKGROUNDS)
 
+    def _values(self, coalitions: Flags) -> Floats:
+        return self.model.at(np.where(self._changed(coalitions), self.point, self.baseline))
+
+    def _changed(self, coalitions: Flags) -> Flags:
+        """Coalitions of the players, as flags for all the variables."""
+        changed = np.zeros((len(coalitions), self.model.n), dtype=bool)
+        changed[:, self.players] = coalitions
+        return changed
+
     def _error(self, changed: Flags, weights: Floats) -> float | None:
         if self.model.posterior is None:
             return None
@@ -104,7 +124,7 @@ class Game:
                 terms[own] += coefficient * math.prod(signs[i] for i in edge)
                 continue
             levels = (list(dict.fromkeys([self.baseline[i], self.point[i]])) for i in edge)
-            corners = explicit.tables[edge][np.ix_(*levels)]
+            corners = explicit.table(edge, list(map(np.array, levels)))
             for within, part in table_terms(own, corners.ravel(order="F")).items():
                 terms[within] += part
         terms.pop((), None)

@@ -1,4 +1,4 @@
-"""An interaction as a small table: the model's value at each combination of its levels."""
+"""An interaction as a small table: the value at each combination of its levels."""
 
 import math
 from itertools import product
@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eda.arrays import Edge, Points
+from eda.explaining.findings import Findings
 from eda.explaining.wording import level_text
 from eda.text import edge_label
-from eda.walsh.model import WalshModel
 
 MOST_VARIABLES = 6
 MOST_CELLS = 2**MOST_VARIABLES
@@ -25,6 +25,7 @@ class Cell(NamedTuple):
     text: str
     height: float
     chosen: bool
+    measured: bool
 
 
 class Grid(NamedTuple):
@@ -38,25 +39,32 @@ class Grid(NamedTuple):
     partial: bool
 
 
-def grid(model: WalshModel, edge: Edge, point: Points, baseline: Points) -> Grid:
+def grid(run: Findings, edge: Edge, point: Points) -> Grid:
     """The table of an edge, with the other variables as at the point."""
-    space, most = model.space, int(MOST_CELLS ** (1 / len(edge)) + 1e-9)
+    baseline = run.reference.code
+    space, most = run.model.space, int(MOST_CELLS ** (1 / len(edge)) + 1e-9)
     whole = math.prod(space.sizes[list(edge)].tolist()) <= MOST_CELLS
     levels = []
     for i in edge:
         size = int(space.sizes[i])
-        spread = np.linspace(0, size - 1, size if whole else min(size, most)).round().astype(int)
+        spread = (
+            np.arange(size)
+            if whole or size <= most
+            else space.variables[i].at(np.linspace(0, 1, most))
+        )
         wanted = list(dict.fromkeys([int(point[i]), int(baseline[i]), *spread.tolist()]))
-        levels.append(sorted(wanted[: len(spread)]))
+        shown = np.array(wanted[: len(spread)])
+        ranks = space.variables[i].positions(shown) if space.ordered[i] else shown
+        levels.append(shown[np.argsort(ranks)].tolist())
     points = np.tile(point, (math.prod(map(len, levels)), 1))
     points[:, edge] = list(product(*levels))
-    values = model.at(points)
+    values, measured = run.values_at(points)
     span = float(np.ptp(values)) or 1.0
     places = DIGITS - 1 - math.floor(math.log10(span))
     cells = (
-        Cell(f"{round(value, places) + 0.0:.10g}", (value - values.min()) / span, chosen)
-        for value, chosen in zip(
-            values.tolist(), (points == point).all(axis=1).tolist(), strict=True
+        Cell(f"{round(value, places) + 0.0:.10g}", (value - values.min()) / span, *flags)
+        for value, *flags in zip(
+            values.tolist(), (points == point).all(axis=1).tolist(), measured.tolist(), strict=True
         )
     )
     half = (len(edge) + 1) // 2

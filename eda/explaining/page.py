@@ -6,16 +6,25 @@ from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib.figure import Figure
 
-from eda.explaining import grids, summary, wording
+from eda.arrays import Edge, Points
+from eda.explaining import grids, reasons, summary, wording
 from eda.explaining.explanation import Amount
 from eda.explaining.findings import Findings
-from eda.plots.hypergraph import hypergraph_figure
+from eda.plots.curves import Curve, curves_figure
+from eda.plots.hypergraph import Hypergraph, hypergraph_figure
 from eda.plots.progress import forecasts_figure, progress_figure
 from eda.plots.style import embedded, page_style, template
+from eda.walsh.posterior import SIGNIFICANT_Z
 
 SHOWN_ROWS, SHOWN_GRIDS = 15, 6
 """How many rows of a ranking are open at first, and how many interactions get a table."""
+
+CURVE_POINTS = 80
+
+MOST_SHARES = 500
+"""Each share's error takes some work, so only so many changes have a share."""
 
 MOST_DRAWN = 80
 """The hypergraph shows the strongest interactions up to so many variables, to stay legible."""
@@ -27,7 +36,7 @@ class Change(NamedTuple):
     name: str
     before: str
     after: str
-    share: Amount
+    share: Amount | None
     remark: str
 
 
@@ -38,26 +47,38 @@ def write_page(run: Findings, path: str | PathLike[str], title: str | None = Non
     if run.best is not None:
         told = run.explanation
         around = (run.best if run.optimising else run.reference).code
-        small = [edge for edge in run.groups if len(edge) <= grids.MOST_VARIABLES][:SHOWN_GRIDS]
+        active = space.active(around)
+        small = [
+            edge
+            for edge in run.interactions.established
+            if len(edge) <= grids.MOST_VARIABLES and active[list(edge)].all()
+        ][:SHOWN_GRIDS]
         shares = sorted(told.importance.items(), key=lambda each: -each[1])
         fields = {
             "changes": _changes(run) if run.optimising else [],
             "kept": [
                 (space.labels[i], wording.level_text(space, i, run.best.code[i]))
                 for i in np.flatnonzero(
-                    (run.best.code == run.reference.code) & space.named
+                    (space.marked(run.reference.code) == run.best.code)
+                    & space.active(run.best.code)
+                    & space.named
                 ).tolist()
             ],
-            "effects": told.largest_effects(SHOWN_ROWS),
-            "importance": [Amount(name, share) for name, share in shares if share],
-            "grids": [grids.grid(run.model, edge, around, run.reference.code) for edge in small],
-            "pictures": _pictures(run),
+            "effects": reasons.clear_effects(run, SHOWN_ROWS)
+            if reasons.has_shares(run) or not run.optimising
+            else [],
+            "importance": [
+                Amount(name, share) for name, share in shares if share >= wording.LEAST_SHARE
+            ],
+            "grids": [grids.grid(run, edge, around) for edge in small],
+            "pictures": _pictures(run, around),
         }
     page = template("eda.explaining", "run.html.jinja").render(
         title=title or path.stem,
         run=run,
         shown=SHOWN_ROWS,
         summary=summary,
+        reasons=reasons,
         wording=wording,
         **fields,
     )
@@ -70,35 +91,74 @@ def notebook_html(run: Findings) -> str:
     return template("eda.explaining", "notebook.html.jinja").render(rows=list(summary.rows(run)))
 
 
+def interactions_figure(
+    run: Findings, *, title: str | None = None, most: int | None = None
+) -> Figure:
+    """The hypergraph of the established interactions, with the suspected ones dotted."""
+    found, whole = run.interactions, Hypergraph.of(run.model)
+    terms: dict[Edge, float] = {edge: size for edge, size in whole.terms.items() if len(edge) == 1}
+    terms |= {edge: size / 2 ** len(edge) for edge, size in (found.sizes | found.suspected).items()}
+    drawn = whole._replace(terms=terms, suspected=frozenset(found.suspected))
+    note = "" if wording.is_exact(run.trust) else "There may be further interactions."
+    return hypergraph_figure(drawn, title=title, note=note, most=most)
+
+
 def _changes(run: Findings) -> list[Change]:
     assert run.best is not None
     space, told = run.model.space, run.explanation
-    with_errors = {each.edge: each for each in told.largest_shares(SHOWN_ROWS)}
+    shares = told.largest_shares(MOST_SHARES) if reasons.has_shares(run) else []
+    known = {each.edge: each for each in shares if reasons.is_known(run, each)}
     idle = "no effect" + " where it was made alone" * (not wording.is_exact(run.trust))
-    remarks = dict.fromkeys(run.idle, idle) | dict.fromkeys(run.untested, "not looked at yet")
+    remarks = {each.edge[0]: "unclear" for each in shares if each.edge and each.edge not in known}
+    remarks |= dict.fromkeys(run.idle, idle) | dict.fromkeys(run.untested, "not looked at yet")
     changes = [
         Change(
             space.labels[i],
-            wording.level_text(space, i, run.reference.code[i]),
+            before,
             wording.level_text(space, i, run.best.code[i]),
-            with_errors.get((i,), Amount("", told.shapley[space.labels[i]])),
+            None if i in remarks else known.get((i,)),
             remarks.get(i, ""),
         )
-        for i in run.changed
+        for i, before in run.replaced.items()
     ]
-    return sorted(changes, key=lambda change: (bool(change.remark), -abs(change.share.value)))
+    return sorted(changes, key=lambda change: -abs(change.share.value) if change.share else 0)
 
 
-def _pictures(run: Findings) -> dict[str, str]:
+def _curves(run: Findings, point: Points) -> list[Curve]:
+    """The most important of the ranges that are active at a point, each varied alone from there."""
+    model, space, curves = run.model, run.model.space, []
+    shares = np.array(list(run.explanation.importance.values()))
+    shares *= space.continuous & space.active(point)
+    for i in np.argsort(-shares)[
+        : min(SHOWN_GRIDS, np.count_nonzero(shares >= wording.LEAST_SHARE))
+    ].tolist():
+        variable, points = space.variables[i], np.tile(point, (CURVE_POINTS + 1, 1))
+        points[1:, i] = variable.at(np.linspace(0, 1, CURVE_POINTS))
+        settings, values = variable.values(points[:, i].astype(np.int64)), run.values_at(points)[0]
+        variances = np.zeros(len(points))
+        if model.posterior is not None:
+            variances = model.posterior.covariance(points).diagonal().clip(min=0)
+        widths, logarithmic = SIGNIFICANT_Z * np.sqrt(variances), variable.scale.name == "log"
+        marked = (settings[0], values[0])
+        curves.append(
+            Curve(space.labels[i], settings[1:], values[1:], widths[1:], logarithmic, marked)
+        )
+    return curves
+
+
+def _pictures(run: Findings, around: Points) -> dict[str, str]:
     # Text stays text in these pictures, so that the browser draws names in any script.
     with page_style(), matplotlib.rc_context({"svg.fonttype": "none"}):
         figures = {}
         if np.isfinite(run.values).any():
             baseline = run.baseline and run.baseline.value
-            figures["progress"] = progress_figure(run.values, baseline, minimize=run.minimize)
+            figures["progress"] = progress_figure(
+                run.values, baseline, minimize=run.minimize, noisy=run.noisy
+            )
         if len(forecasts := run.forecasts[np.isfinite(run.forecasts).all(axis=1)]):
             figures["forecasts"] = forecasts_figure(*forecasts.T)
-        if run.groups:
-            note = wording.caution(run.trust)
-            figures["hypergraph"] = hypergraph_figure(run.model, note=note, most=MOST_DRAWN)
+        if curves := _curves(run, around):
+            figures["curves"] = curves_figure(curves)
+        if run.interactions.established or run.interactions.suspected:
+            figures["hypergraph"] = interactions_figure(run, most=MOST_DRAWN)
         return {name: embedded(figure) for name, figure in figures.items()}

@@ -3,24 +3,20 @@
 How much better is it? What do I change? Which changes matter? What interacts? Can I trust this?
 """
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
-from eda.explaining.explanation import SHOWN_EFFECTS, SHOWN_SHARES, Amount
+from eda.explaining.explanation import SHOWN_EFFECTS, Amount
 from eda.explaining.findings import Findings
+from eda.explaining.reasons import Rows, reason_rows
 from eda.explaining.wording import (
     amount,
     caution,
     columns,
     counted,
-    important,
-    is_exact,
     is_poor,
-    level_text,
     listed,
 )
-from eda.text import bit_string, edge_label, labelled
+from eda.text import bit_string, labelled
 
 STOP_REASONS = {
     "target": "the target was reached",
@@ -38,14 +34,11 @@ STOP_REASONS = {
 SHOWN_INTERACTIONS = SHOWN_EFFECTS
 """A summary lists this many of the strongest effects and interactions, unless asked for more."""
 
-SHOWN_NAMES = 30
-"""A list of variables is cut off here, unless it is the answer."""
+DIGITS = 10
+"""A measured value is shown to so many digits."""
 
 MOST_PERCENT = 1000
 """A larger gain means that the baseline is near zero, where a percentage says nothing."""
-
-Rows = Iterator[tuple[str, Sequence[str | Amount]]]
-"""Each label with its lines of text, which a ranking may follow."""
 
 
 def summary(run: Findings, *, interactions: int = SHOWN_INTERACTIONS) -> str:
@@ -62,7 +55,7 @@ def rows(run: Findings, interactions: int = SHOWN_INTERACTIONS) -> Rows:
     if run.optimising or run.best is None:
         yield from answer_rows(run)
     if run.best is not None:
-        yield from _reason_rows(run, interactions)
+        yield from reason_rows(run, interactions)
     yield from trust_rows(run)
 
 
@@ -71,16 +64,18 @@ def answer_rows(run: Findings) -> Rows:
     yield "Best value", [best_value(run)]
     if run.best is None:
         return
+    if run.noisy:
+        yield "How sure", how_sure(run)
     space, best = run.model.space, run.best.code
     if not space.named:
         yield "Best point", [bit_string(best)]
     if space.named and run.baseline is None:
-        yield "Best point", listed([_setting(run, i) for i in range(space.n)])
+        yield (
+            "Best point",
+            listed(list(map(run.setting, np.flatnonzero(space.active(best)).tolist()))),
+        )
     elif run.baseline is not None and (space.named or not run.changed):
-        was = (level_text(space, i, run.baseline.code[i]) for i in run.changed)
-        changes = [
-            f"{_setting(run, i)} (was {old})" for i, old in zip(run.changed, was, strict=True)
-        ]
+        changes = [f"{run.setting(i)} (was {old})" for i, old in run.replaced.items()]
         yield "Change", listed(changes) or ["nothing"]
     elif run.baseline is not None:
         for bit in (1, 0):
@@ -93,19 +88,37 @@ def best_value(run: Findings) -> str:
     """The best value, and how much better it is than the baseline's."""
     if run.best is None or run.best.value is None:
         return "none: no point has had a finite value"
-    error = "" if run.standard_error is None else f" ± {run.standard_error:.2g}"
-    text = f"{run.best.value:.10g}{error}"
+    text = amount(run.best.value, run.best.error, "", DIGITS)
     if run.baseline is None:
         return text
-    if run.baseline.value is None:
+    if run.baseline.value is None or run.gain is None:
         return f"{text} (the baseline has no finite value to compare it with)"
-    before, difference = run.baseline.value, run.best.value - run.baseline.value
-    if not difference:
+    before, (difference, error) = run.baseline.value, run.gain
+    if not difference and not error:
         return f"{text} (the same as the baseline's: nothing better was found)"
-    gap = amount(abs(difference), sign="")
+    was = amount(before, run.baseline.error, "", DIGITS)
+    if run.noisy and not run.improved:
+        return f"no improvement was shown: {text}, against the baseline's {was}"
+    gap = amount(abs(difference), error, "")
     if abs(difference) < abs(before) * MOST_PERCENT / 100:
-        gap += f", or {100 * abs(difference / before):.3g}%,"
-    return f"{text} ({gap} {'above' if difference > 0 else 'below'} the baseline's {before:.10g})"
+        percent = amount(100 * abs(difference / before), 100 * error / abs(before), "", 3)
+        gap += f", or {'about ' * (' ' in percent)}{percent.split()[0]}%,"
+    return f"{text} ({gap} {'above' if difference > 0 else 'below'} the baseline's {was})"
+
+
+def how_sure(run: Findings) -> list[str]:
+    """What a noisy run's values rest on."""
+    text = (
+        "provisional: the draws that chose this point also give its value, so luck may flatter it"
+    )
+    if run.fresh_draws:
+        beside = ", beside fresh ones of the baseline" * bool(run.gain and run.changed)
+        text = f"the mean of {counted(run.fresh_draws, 'draw')} after the point was chosen{beside}"
+    lines = [text, "each ± is one standard error: the truth is nearly always within two"]
+    if run.wild_draws:
+        draws = listed([amount(draw, sign="") for draw in run.wild_draws], SHOWN_EFFECTS)
+        lines.append(f"far from the other draws, but counted in the mean: {' '.join(draws)}")
+    return lines
 
 
 def trust_rows(run: Findings) -> Rows:
@@ -122,52 +135,3 @@ def trust_rows(run: Findings) -> Rows:
     yield "Stopped", ["not yet" if reason is None else f"{reason}: {STOP_REASONS[reason]}"]
     for hint in run.hints:
         yield "Hint", [hint]
-
-
-def interaction_verdict(run: Findings) -> str:
-    """What it means that the model has no interactions."""
-    if is_exact(run.trust) or run.model.n == 1:
-        return "none"
-    if any(len(each.edge) > 1 for each in run.explanation.largest_effects()):
-        return "so far, only those among the effects"  # they lie in the model's dense part
-    # With no more points than single terms, a sum of singles fits whatever the function is.
-    singles = int((run.model.space.sizes - 1).clip(max=1).sum())
-    if run.trust.unfinished or len(run.archive.usable()) <= singles + 1:
-        return "not looked at yet"
-    return "none found so far, which does not rule them out"
-
-
-def _reason_rows(run: Findings, count: int) -> Rows:
-    told, space = run.explanation, run.model.space
-    effects, untested = told.largest_effects(count), run.untested
-    if run.optimising and any(told.shapley.values()):
-        start = f"{told.baseline_value:.6g}" + ", predicted" * (run.reference.value is None)
-        origin = "" if run.baseline else f" from {run.reference_name} ({start})"
-        heading = f"each change's share of the difference{origin}:"
-        yield "Shares", [heading, *told.largest_shares(without=run.idle + untested)]
-    if run.optimising and run.idle:
-        where = [] if is_exact(run.trust) else ["(wherever such a change was made alone)"]
-        yield "No effect", listed([_setting(run, i) for i in run.idle], _most(run)) + where
-    if untested:
-        names = listed([space.labels[i] for i in untested], SHOWN_NAMES)
-        yield "Untested", ["not looked at yet, or never apart from another change:", *names]
-    if not run.optimising or (run.baseline is None and space.names is not None):
-        yield "Importance", important(run.model, SHOWN_SHARES)
-    if effects and (not run.optimising or any(len(each.edge) > 1 for each in effects)):
-        heading = f"of changing only these from {run.reference_name}, beyond their parts:"
-        yield "Effects", [heading, *effects]
-    if not run.groups:
-        yield "Interactions", [interaction_verdict(run)]
-    elif count:
-        yield "Interactions", listed([edge_label(e, space.labels) for e in run.groups], count)
-
-
-def _most(run: Findings) -> int | None:
-    """With a baseline, each change is advice, and so each idle one is marked."""
-    return SHOWN_NAMES if run.baseline is None else None
-
-
-def _setting(run: Findings, variable: int) -> str:
-    assert run.best is not None
-    space = run.model.space
-    return f"{space.labels[variable]}={level_text(space, variable, run.best.code[variable])}"

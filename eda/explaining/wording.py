@@ -14,16 +14,23 @@ from eda.walsh.variance import variance_shares
 
 LINE_WIDTH = 100 - LABEL_WIDTH
 
+LEAST_SHARE = 0.005
+"""A variable with a smaller share of the variance is left out of a ranking."""
+
 POOR_R2 = 0.5
 """A model that explains less than half of the variance is called poor."""
 
 
-def amount(value: float, error: float | None = None, sign: str = "+") -> str:
-    """A difference to four digits, or to the second digit of its error."""
-    if error is not None and 1e-4 * abs(value) < error < math.inf:
-        places = 1 - math.floor(math.log10(error))
-        return f"{round(value, places) + 0.0:{sign}.8g} ± {round(error, places):.8g}"
-    return f"{value:{sign}.0f}" if 1e4 <= abs(value) < 1e10 else f"{value:{sign}.4g}"
+def amount(value: float, error: float | None = None, sign: str = "+", digits: int = 4) -> str:
+    """A number to so many digits, or as far as its error supports, and then that error.
+
+    An error has one digit, or two if it begins with a 1. One that is past those digits is left out.
+    """
+    if error is not None and 10.0**-digits * abs(value) < error < math.inf:
+        places = -math.floor(math.log10(error / 1.95))
+        style = f".{max(places, 0)}f" if -10 < places < 10 else ".8g"
+        return f"{round(value, places) + 0.0:{sign}{style}} ± {round(error, places):{style}}"
+    return f"{value:{sign}.0f}" if 10**digits <= abs(value) < 1e10 else f"{value:{sign}.{digits}g}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -50,14 +57,14 @@ def listed(items: Sequence[str], most: int | None = None) -> list[str]:
 
 
 def percentage(share: float) -> str:
-    """A share that is not zero, and so never reads as 0%."""
-    return f"{share:.0%}" if share >= 0.01 else f"{100 * share:.1g}%"
+    """A share in whole percent. One that is small but not zero says so."""
+    return "under 1%" if 0 < share < LEAST_SHARE else f"{share:.0%}"
 
 
 def important(model: WalshModel, count: int) -> list[str]:
     """Lines that rank the variables by the share of the model's variance that involves them."""
     shares, labels = variance_shares(model), model.space.labels
-    ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+    ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares >= LEAST_SHARE)]
     return listed([f"{labels[i]} {percentage(shares[i])}" for i in ranked], count)
 
 
@@ -83,9 +90,11 @@ def caution(trust: Trust) -> str:
     if is_exact(trust):
         return ""
     if is_poor(trust):
-        return f"The model is poor (R² = {trust.r2:.2f}), so what is read from it is a rough guide."
+        return "The model is poor, so what is read from it is a rough guide."
     if trust.unfinished:
         return "The model is unfinished, so interactions may be missing."
+    if trust.matched:
+        return "The model gives every value so far, but has had few tests."
     if trust.r2 is None:
-        return "The model has not been tested on unseen points, so this is a rough guide."
+        return "The model has not been tested all over the space, so its predictions are guesses."
     return f"The model is approximate (R² = {min(trust.r2, 0.99):.2f} on unseen points)."

@@ -6,6 +6,7 @@ of 5 bits would be 16 regions.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -25,6 +26,7 @@ from eda.plots.marks import (
     MISSED,
     NEGATIVE,
     POSITIVE,
+    SUSPECTED,
     UNSIGNED,
     Style,
     draw_pairs,
@@ -43,13 +45,35 @@ TANGLED = 4
 """The crowding past which single edges can no longer be followed by eye."""
 
 
-def layout(model: WalshModel) -> Floats:
+class Hypergraph(NamedTuple):
+    """What is drawn of a model: its terms, or those that a run has established."""
+
+    terms: Mapping[Edge, float]
+    signed: Sequence[bool]
+    """Whether each variable has two levels. Only terms on such variables have a sign."""
+    names: Sequence[str] | None
+    suspected: frozenset[Edge] = frozenset()
+
+    @classmethod
+    def of(cls, model: "WalshModel | Hypergraph") -> "Hypergraph":
+        """All the terms of a model."""
+        if isinstance(model, Hypergraph):
+            return model
+        return cls(model.terms, (model.space.sizes == 2).tolist(), model.names)
+
+    @property
+    def n(self) -> int:
+        """How many variables there are."""
+        return len(self.signed)
+
+
+def layout(model: WalshModel | Hypergraph) -> Floats:
     """A position for each variable, as an (n, 2) array, to share between drawings."""
     return place(model.n, maximal_edges(model.terms))
 
 
 def hypergraph_figure(
-    model: WalshModel,
+    model: WalshModel | Hypergraph,
     *,
     truth: WalshModel | None = None,
     names: Sequence[str] | None = None,
@@ -63,8 +87,9 @@ def hypergraph_figure(
     So they are, under the model's own names, if it has more than `most` variables.
     `note` is a warning under the picture. Without one, a model fitted to data says that it is.
     """
-    if note is None and model.dense is not None:
+    if note is None and isinstance(model, WalshModel) and model.dense is not None:
         note = "The model was fitted to data, so interactions may be missing or false."
+    model = Hypergraph.of(model)
     lines = legible([title], [""]) if title else []
     if truth is None and (part := _legible_part(model, most)) is not model:
         shown, total = len(_interactions(part)), len(_interactions(model))
@@ -85,7 +110,7 @@ def hypergraph_figure(
 
 def draw_hypergraph(
     ax: Axes,
-    model: WalshModel,
+    model: WalshModel | Hypergraph,
     *,
     truth: WalshModel | None = None,
     names: Sequence[str] | None = None,
@@ -93,6 +118,7 @@ def draw_hypergraph(
     legend: bool = True,
 ) -> None:
     """Draw a model. Edges are coloured by sign or, given the truth, as found, missed or false."""
+    model = Hypergraph.of(model)
     if positions is None:
         positions = layout(model if truth is None else truth)
     scale = frame(ax, positions)
@@ -112,12 +138,13 @@ def draw_hypergraph(
         pairs: dict[Edge, float] = {e: weights[e] for e in terms if len(e) == 2}
         draw_regions(ax, positions, regions, style, scale, crowding)
         draw_pairs(ax, positions, pairs, style, scale, crowding)
-    draw_variables(ax, positions, model, names or model.names, scale)
+    filled = [bool(model.terms.get((variable,))) for variable in range(model.n)]
+    draw_variables(ax, positions, filled, names or model.names, scale)
     if legend:
         _draw_legend(ax, kinds)
 
 
-def _interactions(model: WalshModel) -> dict[Edge, float]:
+def _interactions(model: WalshModel | Hypergraph) -> dict[Edge, float]:
     return {edge: value for edge, value in model.terms.items() if len(edge) > 1 and value}
 
 
@@ -126,11 +153,11 @@ def _crowding(outermost: Iterable[Edge], n: int) -> float:
     return max(1.0, sum(map(len, outermost)) / (2 * n))
 
 
-def _legible_part(model: WalshModel, most: int | None) -> WalshModel:
+def _legible_part(model: Hypergraph, most: int | None) -> Hypergraph:
     """The model, or its strongest interactions if it is a tangle or has too many variables."""
     terms, variables = dict(model.terms), set(range(model.n))
     if tangled := _crowding(maximal_edges(_interactions(model)), model.n) > TANGLED:
-        weakest = abs(model.strongest(model.n)[-1][1])
+        weakest = sorted(map(abs, _interactions(model).values()), reverse=True)[: model.n][-1]
         terms = {e: c for e, c in terms.items() if len(e) == 1 or abs(c) >= weakest}
     if most is not None and model.n > most:
         variables = set()
@@ -141,27 +168,30 @@ def _legible_part(model: WalshModel, most: int | None) -> WalshModel:
         return model
     places = {variable: place for place, variable in enumerate(sorted(variables))}
     kept = {tuple(places[i] for i in edge): edge for edge in terms if variables.issuperset(edge)}
-    levels = {model.space.labels[i]: range(model.space.sizes[i]) for i in places}
-    return WalshModel(
-        model.space if len(places) == model.n else levels,
-        {own: terms[edge] for own, edge in kept.items() if _has_sign(model, edge)},
-        tables={own: model.table(edge) for own, edge in kept.items() if not _has_sign(model, edge)},
+    names = model.names or [f"x{i}" for i in range(model.n)]
+    return Hypergraph(
+        {own: terms[edge] for own, edge in kept.items()},
+        [model.signed[i] for i in places],
+        model.names if len(places) == model.n else [names[i] for i in places],
+        frozenset(own for own, edge in kept.items() if edge in model.suspected),
     )
 
 
-def _has_sign(model: WalshModel, edge: Edge) -> bool:
-    return model.space.binary or bool((model.space.sizes[list(edge)] == 2).all())
-
-
-def _by_sign(model: WalshModel) -> dict[Style, dict[Edge, float]]:
-    kinds: dict[Style, dict[Edge, float]] = {POSITIVE: {}, NEGATIVE: {}, UNSIGNED: {}}
+def _by_sign(model: Hypergraph) -> dict[Style, dict[Edge, float]]:
+    kinds: dict[Style, dict[Edge, float]] = {
+        SUSPECTED: {},
+        POSITIVE: {},
+        NEGATIVE: {},
+        UNSIGNED: {},
+    }
     for edge, value in _interactions(model).items():
-        signed = POSITIVE if value > 0 else NEGATIVE
-        kinds[signed if _has_sign(model, edge) else UNSIGNED][edge] = value
+        style = POSITIVE if value > 0 else NEGATIVE
+        style = style if all(model.signed[i] for i in edge) else UNSIGNED
+        kinds[SUSPECTED if edge in model.suspected else style][edge] = value
     return {style: kind for style, kind in kinds.items() if kind}
 
 
-def _against(model: WalshModel, truth: WalshModel) -> dict[Style, dict[Edge, float]]:
+def _against(model: Hypergraph, truth: WalshModel) -> dict[Style, dict[Edge, float]]:
     learned, true = _interactions(model), _interactions(truth)
     return {
         FOUND: {edge: value for edge, value in learned.items() if edge in true},

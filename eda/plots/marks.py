@@ -12,7 +12,6 @@ from scipy.spatial import ConvexHull
 
 from eda.arrays import Edge, Floats
 from eda.plots.fonts import families, legible
-from eda.walsh.model import WalshModel
 
 
 class Style(NamedTuple):
@@ -27,6 +26,7 @@ class Style(NamedTuple):
 POSITIVE = Style("positive", "#2a78b5")
 NEGATIVE = Style("negative", "#e0802b")
 UNSIGNED = Style("unsigned (more than two levels)", "#3d9a80")
+SUSPECTED = Style("only suspected", "#8a949c", "dotted")
 FOUND = Style("found", "#6f93b0")
 MISSED = Style("missed", "#e69f00", "dashed", emphasis=1.6)
 FALSE = Style("false", "#c2185b", emphasis=1.6)
@@ -111,10 +111,9 @@ def draw_pairs(
 
 
 def draw_variables(
-    ax: Axes, positions: Floats, model: WalshModel, names: Sequence[str] | None, scale: float
+    ax: Axes, positions: Floats, filled: Sequence[bool], names: Sequence[str] | None, scale: float
 ) -> None:
     """Numbers go inside the circles, and names under them."""
-    filled = [bool(model.terms.get((variable,))) for variable in range(model.n)]
     diameter = 2 * NODE_RADIUS * (1.0 if names is None else 0.6)
     circles = EllipseCollection(
         diameter,
@@ -129,7 +128,7 @@ def draw_variables(
         zorder=3,
     )
     ax.add_collection(circles, autolim=False)
-    numbers = [str(variable) for variable in range(model.n)]
+    numbers = [str(variable) for variable in range(len(filled))]
     labels = numbers if names is None else [_shortened(str(name)) for name in names]
     labels = legible(labels, [f"x{number}" for number in numbers])
     if names is None:

@@ -15,8 +15,10 @@ FAR = 10.0
 """A value this many times as far from the best as the median is, such as a penalty, is left out."""
 
 
-def progress_figure(values: Floats, baseline: float | None, *, minimize: bool) -> Figure:
-    """Each finite value in order, the best so far, and the baseline's."""
+def progress_figure(
+    values: Floats, baseline: float | None, *, minimize: bool, noisy: bool
+) -> Figure:
+    """Each finite value in order, the baseline's, and the best so far unless that is only luck."""
     figure = Figure(figsize=(10, 3.2), layout="constrained")
     ax = figure.add_subplot(xlabel="Evaluations", ylabel="Value")
     counts = np.flatnonzero(np.isfinite(values)) + 1
@@ -26,7 +28,8 @@ def progress_figure(values: Floats, baseline: float | None, *, minimize: bool) -
     _dots(ax, counts[near], values[near], label="an evaluation")
     steps = np.append(True, best[1:] != best[:-1]) & near
     ends = np.append(counts[steps], counts[-1]), np.append(best[steps], best[-1])
-    ax.step(*ends, where="post", color=INK, label="the best so far")
+    if not noisy:
+        ax.step(*ends, where="post", color=INK, label="the best so far")
     if baseline is not None and _near(np.append(values, baseline), best[-1])[-1]:
         ax.axhline(baseline, color=NEGATIVE.colour, linestyle="dashed", label="the baseline")
     if not near.all():

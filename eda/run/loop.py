@@ -58,7 +58,9 @@ class Loop:
             raise
 
     def _search(self) -> str:
+        began, before = time.monotonic(), self._run.driver.evaluations
         while True:
+            self._note_pace(began, self._run.driver.evaluations - before)
             # The search digests the last values before the callback looks, but is not made to
             # plan a batch that will never be evaluated.
             if not (reason := self._spent()):
@@ -71,6 +73,13 @@ class Loop:
             self._dispatcher.evaluate(self._budget)
             if self._dispatcher.is_down(self._budget):
                 return "outage"
+
+    def _note_pace(self, began: float, evaluations: int) -> None:
+        """Tell the search how much more a time limit allows, so that it can confirm its answer."""
+        now = time.monotonic()
+        if now - began > self._deadline - now > 0:
+            pace = evaluations / (now - began)
+            self._run.driver.context.left_in_time = pace * (self._deadline - now)
 
     def _resume(self) -> str | None:
         """Replay the journal, after redoing its failures if that is wanted."""

@@ -1,11 +1,12 @@
 """What a run found."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,8 +16,11 @@ from eda.explaining.explanation import End, Explanation
 from eda.explaining.findings import Findings
 from eda.explaining.summary import SHOWN_INTERACTIONS, summary
 from eda.search.protocol import Reason
-from eda.search.report import Report, Trust
+from eda.search.report import Estimate, Report, Trust
 from eda.walsh.model import WalshModel
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Improvement(NamedTuple):
@@ -91,8 +95,7 @@ class Result:
     @property
     def standard_error(self) -> float | None:
         """The uncertainty of `fitness` in a noisy run, else None."""
-        estimate = self._report.estimate if self._noisy else None
-        return None if estimate is None else estimate.standard_error
+        return None if self._estimate is None else self._estimate.mean.error
 
     @property
     def baseline(self) -> Any:
@@ -101,13 +104,34 @@ class Result:
 
     @cached_property
     def baseline_fitness(self) -> float | None:
-        """The mean of the baseline's values. None if it has none, as when it is not feasible."""
+        """The baseline's value, estimated in a noisy run. None if it has no value."""
         if (code := self._baseline_code) is None:
             return None
+        if self._estimate is not None and self._estimate.baseline is not None:
+            return self._sign * self._estimate.baseline.value
         rows = [row for row in self._archive.rows_of(code) if row < self._rows]
         held = [each.value for each in self._held if np.array_equal(each.point, code)]
         values = np.append(self._archive.measured[rows], held)
         return None if np.isnan(values).all() else self._sign * float(np.nanmean(values))
+
+    @property
+    def gain(self) -> float | None:
+        """`fitness` less `baseline_fitness`, so below 0 for a gain when minimising. Else None."""
+        return None if (gain := self._findings.gain) is None else gain.value
+
+    @property
+    def gain_error(self) -> float | None:
+        """The standard error of `gain`, which is 0 without noise."""
+        return None if (gain := self._findings.gain) is None else gain.error
+
+    @property
+    def interactions(self) -> list[tuple[str, ...]]:
+        """The names in each established interaction, largest first.
+
+        It was measured or, under noise, passed a test. The model may hold further, suspected ones.
+        """
+        labels = self.space.labels
+        return [tuple(labels[i] for i in edge) for edge in self._findings.interactions.established]
 
     @cached_property
     def model(self) -> WalshModel:
@@ -172,7 +196,7 @@ class Result:
         return summary(self._findings, interactions=interactions)
 
     def explain(self, point: Any = None, baseline: Any = None) -> Explanation:
-        """Shapley values, effects and importance, read from the model for no evaluations.
+        """Shapley values, effects and importance, for no further evaluations.
 
         By default, of the best point from the run's baseline, or else from the first levels.
         """
@@ -183,6 +207,17 @@ class Result:
         from eda.explaining.page import write_page
 
         return write_page(self._findings, path, title)
+
+    def plot(
+        self, path: str | PathLike[str] | None = None, *, title: str | None = None
+    ) -> "Figure":
+        """A Matplotlib figure of the interactions, with suspected ones dotted. A path saves it."""
+        from eda.explaining.page import interactions_figure
+
+        figure = interactions_figure(self._findings, title=title)
+        if path is not None:
+            figure.savefig(path)
+        return figure
 
     def _repr_html_(self) -> str:
         from eda.explaining.page import notebook_html
@@ -210,18 +245,27 @@ class Result:
 
     @cached_property
     def _findings(self) -> Findings:
-        best, baseline = self._best_code, self._baseline_code
+        best, baseline, estimate = self._best_code, self._baseline_code, self._estimate
+        unknown = math.inf if self._noisy else 0.0
+        errors = [
+            unknown if each is None else each.error
+            for each in (estimate and estimate.mean, estimate and estimate.baseline)
+        ]
         return Findings(
             model=self.model,
             trust=self.trust,
             forecasts=self._sign * self._report.forecasts,
+            probed=self._report.probed,
             archive=self._archive,
             minimize=self.minimize,
             optimising=self._optimising,
             noisy=self._noisy,
-            best=None if best is None else End(best, self.fitness),
-            standard_error=self.standard_error,
-            baseline=None if baseline is None else End.measured(baseline, self.baseline_fitness),
+            best=None if best is None else End(best, self.fitness, errors[0]),
+            baseline=None
+            if baseline is None
+            else End.measured(baseline, self.baseline_fitness, errors[1]),
+            fresh_draws=estimate.fresh if estimate else 0,
+            wild_draws=[self._sign * draw for draw in estimate.wild] if estimate else (),
             origin_is_feasible=self._origin_is_feasible,
             values=self.values,
             data_rows=self.data_rows,
@@ -230,12 +274,16 @@ class Result:
             hints=self.hints,
         )
 
+    @property
+    def _estimate(self) -> Estimate | None:
+        estimate = self._report.estimate if self._noisy else None
+        return estimate if estimate is not None and estimate.row < self._rows else None
+
     @cached_property
     def _best(self) -> tuple[int | None, float]:
         """The best row, counting on past the archive into the held values, and its value."""
-        estimate = self._report.estimate if self._noisy else None
-        if estimate is not None and estimate.row < self._rows:
-            return estimate.row, float(estimate.value)
+        if self._estimate is not None:
+            return self._estimate.row, self._estimate.mean.value
         row = self._best_row
         best = -np.inf if row is None else float(self._archive.measured[row])
         for held_row, each in enumerate(self._held, start=self._rows):

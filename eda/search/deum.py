@@ -45,6 +45,7 @@ class Deum:
             self.context,
             self._search.snapshot(),
             checks_passed=self._search.checks_passed,
+            converged=self.converged,
             forecasts=self._learning.forecasts,
             surveyed=self._strategies.network.survey.rows,
             estimates=self._strategies.confirming.estimates,

@@ -28,16 +28,25 @@ class Trust:
     """Whether the run ended while exact growth had signals left, so that edges may be missing."""
     misses: int = 0
     """How many of the run's own points an approximate model gets badly wrong."""
+    where: str = "from all over the space"
+    """Where those points lay."""
+    matched: bool = False
+    """Whether it predicted those points exactly, but they are too few to be sure."""
 
     def __str__(self) -> str:
         if self.complete:
             return "exact, since every point was evaluated"
         if self.exact:
             return f"exact so far: it predicted all {self.checks:,} unseen test points"
-        verdict = "not yet tested on unseen points"
+        if self.matched:
+            tested = f"it predicted {self.checks:,} of {self.checks:,} unseen test points"
+            return f"perhaps exact: {tested}, which is too few to be sure"
+        verdict = "not yet tested on enough unseen points from all over the space"
         if self.r2 is not None:
             floored = math.floor(100 * min(max(self.r2, -1e6), 0.99)) / 100  # never a false 1.00
-            verdict = f"approximate: R² = {floored:.2f} on {self.checks:,} unseen points"
+            verdict = (
+                f"approximate: R² = {floored:.2f} on {self.checks:,} unseen points {self.where}"
+            )
         if self.misses:
             verdict += f"; it is far off on {self.misses:,} of the run's own points"
         return (
@@ -45,12 +54,23 @@ class Trust:
         )
 
 
+class Mean(NamedTuple):
+    """The mean of a point's draws, and its standard error."""
+
+    value: float
+    error: float
+
+
 class Estimate(NamedTuple):
-    """The best point of a noisy run, by its estimated value."""
+    """The answer of a noisy run, and the baseline's value to compare it with."""
 
     row: int
-    value: float
-    standard_error: float
+    mean: Mean
+    baseline: Mean | None = None
+    fresh: int = 0
+    """How many draws of the answer were made after it was chosen. If none, luck may flatter it."""
+    wild: tuple[float, ...] = ()
+    """The draws behind either mean that are far from the rest."""
 
 
 @dataclass(frozen=True)
@@ -64,3 +84,5 @@ class Report:
     hints: tuple[str, ...] = ()
     forecasts: Floats = field(default_factory=lambda: np.empty((0, 2)))
     """The points behind `trust`, as rows of a value and its prediction."""
+    probed: bool = False
+    """Whether the learner measured each of the model's edges, as exact growth does."""

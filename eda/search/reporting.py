@@ -4,15 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from eda.arrays import Floats, Indices
+from eda.arrays import Edge, Floats, Indices
+from eda.network.fit import ROWS_BEFORE_GROWTH
+from eda.search.cubes import Cubes
 from eda.search.exact import ROUNDING, mispredicted
 from eda.search.models import ROWS_PER_TERM
 from eda.search.noise import Estimates
 from eda.search.protocol import Context, Reason, Structure
 from eda.search.report import Report, Trust
+from eda.search.significance import significant_edges
 from eda.search.strategy import SHORT_RUN
 from eda.search.survey import JUDGED
-from eda.search.trust import FEWEST, Forecasts, r_squared
+from eda.search.trust import ENOUGH_CHECKS, FEWEST, Forecasts, isolated, r_squared, sure_r_squared
 from eda.walsh.fitting import fit_complete, with_singles
 from eda.walsh.model import WalshModel
 
@@ -22,7 +25,7 @@ GOOD_VALUES, EXACT_SHARE = 20, 0.05
 FAR_MISS = 8
 """A point is missed if its error passes that range, and this many times the median error."""
 
-HELD_OUT_EVERY, MOST_HELD_OUT = 5, 200
+HELD_OUT_EVERY, MOST_HELD_OUT, FOLDS = 5, 200, 3
 """An approximate model is judged by fitting it again without one row in so many."""
 
 LEAST_NOISE = 1e-4
@@ -39,6 +42,7 @@ def report_of(
     structure: Structure,
     *,
     checks_passed: int,
+    converged: bool,
     forecasts: Forecasts,
     surveyed: Indices,
     estimates: Estimates,
@@ -56,22 +60,26 @@ def report_of(
     given, held = structure.model, checks_passed
     if given is None and (structure.exact or structure.logarithm or context.plain):
         given = context.model.least_squares(with_singles(context.n, structure.edges))
+    elif given is not None and structure.exact and structure.settled and not context.plain:
+        refuted = mispredicted(structure, given, values, archive.predictions(given, rows)).any()
+        if refuted and len(rows) <= context.network.dense_rows:  # the network has error bars
+            structure, given = Structure(list(given.terms), grow=True), None
     if given is None:
         model, tested = _network_model(context, structure := replace(structure), surveyed)
     else:
         model, tested = given, forecasts.pairs()
-    trust = Trust(checks=len(tested), r2=r_squared(*tested.T))
+    trust = Trust(checks=len(tested), r2=sure_r_squared(*tested.T))
+    if given is not None:
+        trust = replace(trust, where="that the search went on to")
+    probed = given is not None and bool(
+        structure.exact and structure.reasons and not structure.grow
+    )
     predictions = archive.predictions(model, rows)
     wrong = mispredicted(structure, model, values, predictions).any()
     if held and not wrong and _is_exact(values, predictions):
-        return Report(
-            model,
-            Trust(exact=True, checks=held),
-            structure.reasons,
-            None,
-            hints,
-            tested[-held:],
-        )
+        exact = held >= ENOUGH_CHECKS or converged
+        trust = Trust(exact=exact, checks=held, matched=not exact)
+        return Report(model, trust, structure.reasons, None, hints, tested[-held:], probed)
     trust = replace(trust, unfinished=structure.exact and not structure.settled)
     if trust.r2 is not None and not context.noisy:
         own, errors = r_squared(values, predictions), np.abs(values / 2 - predictions / 2)
@@ -79,7 +87,7 @@ def report_of(
         r2 = trust.r2 if own is None else min(trust.r2, own)
         trust = replace(trust, r2=r2, misses=int(np.count_nonzero(errors > far)))
     reasons = {edge: why for edge, why in structure.reasons.items() if given or edge in model.terms}
-    return Report(model, trust, reasons, estimate, hints, tested)
+    return Report(model, trust, reasons, estimate, hints, tested, probed)
 
 
 def _network_model(
@@ -98,18 +106,39 @@ def _network_model(
         edge: Reason(*why) for edge, why in network.reasons().items()
     } or structure.reasons
     network.drop_unconfirmed()
+    if structure.grow:
+        fork.adopt(_edges_to_fit(context, network.edges), grow=False)
     # The rows around the best point would otherwise outweigh the whole rest of the space.
     others = np.setdiff1d(rows, surveyed)
     room = max(network.dense_rows, ROWS_PER_TERM * len(network.terms)) - len(surveyed)
     step = -(-len(others) // max(room, MOST_HELD_OUT)) or 1
     rows = np.union1d(np.union1d(surveyed, others[::step]), archive.fittest(GOOD_VALUES))
-    held = (surveyed if len(surveyed) >= JUDGED else rows)[::-HELD_OUT_EVERY][:MOST_HELD_OUT]
-    tested = np.empty((0, 2))
-    if len(rows) >= 2 * FEWEST:
-        held = held if len(held) >= FEWEST else rows[::-2][:FEWEST]
-        predictions = archive.predictions(fitted(np.setdiff1d(rows, held)), held)
-        tested = np.column_stack([archive.values[held], predictions])
+    folds = [surveyed[::-HELD_OUT_EVERY][:MOST_HELD_OUT]]
+    if len(surveyed) < JUDGED:
+        # These few rows are all that the model knows of most of the space, so they take turns.
+        held = isolated(archive, rows, context.feasible)[: max(len(rows) // HELD_OUT_EVERY, FEWEST)]
+        enough = FEWEST <= len(held) <= len(rows) / 2
+        folds = [held[start::FOLDS] for start in range(FOLDS * enough)]
+    pairs = [
+        np.column_stack(
+            [archive.values[held], archive.predictions(fitted(np.setdiff1d(rows, held)), held)]
+        )
+        for held in folds
+    ]
+    tested = np.vstack([np.empty((0, 2)), *pairs])
     return fitted(rows), tested
+
+
+def _edges_to_fit(context: Context, grown: list[Edge]) -> list[Edge]:
+    """The edges that are proved or pass a test, and all the grown ones if the rows are many.
+
+    A false edge makes the model too sure of itself, and growth on few rows admits many.
+    """
+    archive = context.archive
+    ample = len(archive.usable()) > ROWS_BEFORE_GROWTH * len(context.network.basis.singles)
+    proofs = {} if context.noisy else Cubes(archive).proofs
+    proved = sorted(proofs, key=lambda edge: -abs(proofs[edge].contrast))[: archive.n]
+    return [*grown * ample, *proved, *significant_edges(archive, [*proved, *grown], search=True)]
 
 
 def _good_range(values: Floats) -> float:

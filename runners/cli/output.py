@@ -64,6 +64,7 @@ def result_fields(problem: Problem, result: Result) -> dict[str, object]:
         "evaluations": result.evaluations,
         "stop_reason": result.stop_reason,
         "seed": result.seed,
+        "interactions": result.interactions,
     }
     if problem.violations is not None:
         fields["feasible"] = result.x is not None and problem.violations(result.x) == 0
@@ -81,6 +82,9 @@ def result_fields(problem: Problem, result: Result) -> dict[str, object]:
         value = result.baseline_fitness
         fields["baseline"] = point_field(result.baseline)
         fields["baseline_fitness"] = value if value is not None and isfinite(value) else None
+        if result.gain is not None and result.gain_error is not None:
+            error = result.gain_error if isfinite(result.gain_error) else None
+            fields |= {"gain": result.gain, "gain_error": error}
         if result.x is not None:
             shares = result.explain().shapley
             fields["shapley"] = {name: share for name, share in shares.items() if share}
@@ -107,9 +111,13 @@ def save(
         save_figure(hypergraph_figure(model, title=title, note=caution(trust)), plot)
 
 
-def save_result(result: Result, title: str, *, report: Path | None, **paths: Path | None) -> None:
+def save_result(
+    result: Result, title: str, *, report: Path | None, out: Path | None, plot: Path | None
+) -> None:
     """The same for a run, and its page."""
-    save(result.model, title, result.trust, **paths)
+    save(result.model, title, result.trust, out=out, plot=None)
+    if plot is not None:
+        save_figure(result.plot(title=title), plot)
     if report is not None:
         click.echo(f"Saved the page in {result.report(report, title=title)}", err=True)
 

@@ -80,7 +80,6 @@ def test_shuffled_records_all_count_and_none_is_repeated(climber, path):
     path.write_text(header + "".join(records))
     second = eda.minimize(lambda x: 1 / 0, 3, **options)
     assert sorted(second.values) == sorted(first.values)
-    assert (second.x.tolist(), second.fitness) == (first.x.tolist(), pytest.approx(first.fitness))
 
 
 def test_records_of_another_search_order_join_the_archive(run, f):

@@ -1,13 +1,11 @@
 """What a run's summary says, on functions whose answers are known."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import eda
-from eda.explaining import summary
 
 NAMES = list("abcdefgh")
 
@@ -36,8 +34,8 @@ def test_changes_that_do_nothing_are_not_advised(told):
     assert (told["Set to 1"], told["Set to 0"]) == ("a, b, c, d", "e")
 
 
-def test_a_product_is_one_effect_ranked_among_the_main_effects(told):
-    assert told["Effects"].endswith(": +20 d +8 a × b × c +3 e=0")
+def test_a_product_is_one_effect(told):
+    assert told["Together"] == "a, b and c together gain 8 more than their parts add up to"
     assert told["Interactions"] == "a × b × c"
 
 
@@ -60,13 +58,6 @@ def test_a_baseline_that_is_best_is_kept():
 def test_no_interactions_are_told_apart_from_no_look(budget, verdict):
     result = eda.maximize(lambda x: x @ np.arange(1, 21), 20, budget=budget, seed=0)
     assert rows(result)["Interactions"] == verdict
-
-
-def test_a_listed_effect_of_two_variables_is_not_denied_below(monkeypatch):
-    run = replace(eda.maximize(lock, 8, baseline="00001000", seed=0)._findings)
-    run.__dict__["groups"] = []  # as when only the model's dense part holds the interaction
-    monkeypatch.setattr(summary, "is_exact", lambda trust: False)
-    assert rows(summary.summary(run))["Interactions"] == "so far, only those among the effects"
 
 
 def test_learning_does_not_lead_with_a_best_value():

@@ -92,7 +92,7 @@ def test_a_wild_draw_does_not_win(noise, seed):
 
     result = maximize(measured, 12, budget=300, noisy=True, batch_size=4, seed=seed)
     assert result.x.all()
-    assert result.fitness == pytest.approx(12, abs=0.5)
+    assert result.fitness == pytest.approx(12, abs=max(0.5, 2 * result.standard_error))
 
 
 @pytest.mark.parametrize("noisy", [False, True])

@@ -96,7 +96,7 @@ def test_under_noise_the_answer_is_not_the_luckiest_draw(drive):
     search, _ = drive(Says(), lambda x: x.sum() + noise.normal(), 12, budget=1500, noisy=True)
     archive, estimate = search.context.archive, search.report().estimate
     assert archive.points(estimate.row).all()
-    assert abs(estimate.value - 12) < 4 * estimate.standard_error < 0.8
+    assert abs(estimate.mean.value - 12) < 4 * estimate.mean.error < 0.8
     assert archive.values.max() > 13.5
 
 

@@ -1,0 +1,99 @@
+"""Which of a run's interactions are established, and which are only suspected."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+from eda.arrays import Edge
+from eda.search.archive import Archive
+from eda.search.cubes import Cubes
+from eda.search.significance import significant_edges
+from eda.walsh.model import WalshModel
+
+FAINT = 1 / 4
+"""An edge stands for one inside it, unless it is under this share of that one's size."""
+
+LEAST_SUSPECTED = 0.05
+"""A suspected term is left out if it is under this share of the model's largest."""
+
+
+class Interactions:
+    """The interactions of one outcome, judged by its archive.
+
+    An edge's size is 2^k times its Walsh coefficient, which is the contrast of a cube on it.
+    """
+
+    def __init__(
+        self, archive: Archive, model: WalshModel, *, by_model: bool, noisy: bool, sign: float
+    ) -> None:
+        """`sign` turns the archive's values into the model's."""
+        self._archive, self._model, self._noisy, self._sign = archive, model, noisy, sign
+        self.by_model = by_model
+        """Whether the model's own edges count, because it is exact or each was measured."""
+        self._fitted = {
+            edge: size * 2 ** len(edge) for edge, size in model.strongest(len(model.terms))
+        }
+
+    @cached_property
+    def cubes(self) -> Cubes:
+        """The cubes of the archive. Under noise they prove nothing, so there are none."""
+        return Cubes(Archive(self._archive.space) if self._noisy else self._archive)
+
+    @cached_property
+    def sizes(self) -> dict[Edge, float]:
+        """Every established edge with its size."""
+        if self.by_model:
+            return self._fitted
+        if self._noisy:
+            return {e: self._fitted[e] for e in significant_edges(self._archive, self._fitted)}
+        return {edge: self._sign * cube.contrast for edge, cube in self.cubes.proofs.items()}
+
+    @cached_property
+    def established(self) -> list[Edge]:
+        """The established edges that no other stands for, largest first."""
+        return _outermost(self.sizes)
+
+    @cached_property
+    def suspected(self) -> dict[Edge, float]:
+        """The model's other edges, largest first, but for those that a cube has cleared."""
+        if self.by_model:
+            return {}
+        least = LEAST_SUSPECTED * max(map(abs, self._model.terms.values()), default=0.0)
+        doubtful = {
+            edge: size
+            for edge, size in self._fitted.items()
+            if abs(size) >= least * 2 ** len(edge)
+            and not (edge in self.cubes.tested or self.hold(edge) or self._is_condition(edge))
+        }
+        return {edge: doubtful[edge] for edge in _outermost(doubtful)}
+
+    def hold(self, edge: Edge) -> bool:
+        """Whether these variables all lie in one established edge."""
+        return bool(set.intersection(*(self._holders[variable] for variable in edge)))
+
+    def _is_condition(self, edge: Edge) -> bool:
+        """Whether it holds a variable and its parent, which says only where the first applies."""
+        return any(
+            parent in edge for i in edge for parent in self._model.space.conditions.get(i, ())
+        )
+
+    @cached_property
+    def _holders(self) -> dict[int, set[Edge]]:
+        holders = defaultdict(set)
+        for edge in self.established:
+            for variable in edge:
+                holders[variable].add(edge)
+        return holders
+
+
+def _outermost(sizes: Mapping[Edge, float]) -> list[Edge]:
+    """The edges that lie in no other, or only in faint ones, largest first."""
+    holders: dict[int, set[Edge]] = defaultdict(set)
+    kept = []
+    for edge in sorted(sizes, key=len, reverse=True):
+        around = set.intersection(*(holders[variable] for variable in edge))
+        if all(abs(sizes[other]) < FAINT * abs(sizes[edge]) for other in around):
+            kept.append(edge)
+            for variable in edge:
+                holders[variable].add(edge)
+    return sorted(kept, key=lambda edge: (-abs(sizes[edge]), edge))
