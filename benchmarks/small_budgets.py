@@ -121,34 +121,40 @@ def scores(problem: Problem, task: Task, values: np.ndarray) -> np.ndarray:
     return (values - floor) / (best - floor)
 
 
-def main() -> None:
-    """Print each method's mean score with its standard error, and its milliseconds."""
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("tasks", nargs="*", metavar="TASK", help=", ".join(TASKS))
+def command_line(description: str, tasks: dict, methods: list, default: list) -> argparse.Namespace:
+    """The tasks, methods and seeds that are asked for. Prints the head of their table."""
+    parser = argparse.ArgumentParser(description=description.partition("\n")[0])
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help=", ".join(tasks))
     parser.add_argument("--seeds", type=int, default=3, help="How many runs of each method.")
     parser.add_argument("--instance", type=int, default=0, help="Picks other instances and seeds.")
-    default = [*OURS, "optuna-tpe", "one-plus-one", "random"]
-    parser.add_argument("--methods", nargs="+", choices=[*OURS, *REFERENCES], default=default)
+    parser.add_argument("--methods", nargs="+", choices=methods, default=default)
     given = parser.parse_args()
-    if given.seeds < 2 or not set(given.tasks) <= set(TASKS):
-        parser.error(f"give at least two seeds, and tasks from {', '.join(TASKS)}")
-    seeds = range(given.instance * given.seeds, (given.instance + 1) * given.seeds)
-
-    def show(name: str, scored: np.ndarray, seconds: np.ndarray) -> None:
-        errors = scored.std(axis=1, ddof=1) / np.sqrt(len(seeds))
-        cells = zip(scored.mean(axis=1), errors, 1000 * seconds.mean(axis=1), strict=True)
-        print(
-            f"{name:34}", *(f"{s:z7.2f} ± {e:.2f} {ms:5.1f} ms" for s, e, ms in cells), flush=True
-        )
-
+    if given.seeds < 2 or not set(given.tasks) <= set(tasks):
+        parser.error(f"give at least two seeds, and tasks from {', '.join(tasks)}")
+    given.tasks = given.tasks or list(tasks)
+    given.seeds = range(given.instance * given.seeds, (given.instance + 1) * given.seeds)
     print(f"{'task, budget / batch':34}", *(f"{method:>23}" for method in given.methods))
+    return given
+
+
+def show(name: str, scored: np.ndarray, seconds: np.ndarray) -> None:
+    """Print a line of the table, from matrices of methods by seeds."""
+    errors = scored.std(axis=1, ddof=1) / np.sqrt(scored.shape[1])
+    cells = zip(scored.mean(axis=1), errors, 1000 * seconds.mean(axis=1), strict=True)
+    print(f"{name:34}", *(f"{s:z7.2f} ± {e:.2f} {ms:5.1f} ms" for s, e, ms in cells), flush=True)
+
+
+def main() -> None:
+    """Print each method's mean score with its standard error, and its milliseconds."""
+    default = [*OURS, "optuna-tpe", "one-plus-one", "random"]
+    given = command_line(__doc__, TASKS, [*OURS, *REFERENCES], default)
     rows = []
-    for name in given.tasks or TASKS:
+    for name in given.tasks:
         task = TASKS[name]
         problem = task.make(seed=given.instance)
         for method in given.methods:  # loads the method's code, so that no run is charged for it
             run(method, problem, task._replace(budget=12 + task.batch_size), 0)
-        runs = [[run(method, problem, task, seed) for seed in seeds] for method in given.methods]
+        runs = [[run(each, problem, task, seed) for seed in given.seeds] for each in given.methods]
         values, seconds = np.moveaxis(runs, 2, 0)
         rows.append((scores(problem, task, values), seconds))
         show(f"{name}, {task.budget} / {task.batch_size}", *rows[-1])
