@@ -4,8 +4,8 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any
 
-from eda.evaluation.evaluator import Function
 from eda.evaluation.ioh_problems import is_ioh_problem, read_ioh_problem
+from eda.evaluation.objective import Function
 from eda.run.loop import Loop
 from eda.run.options import LoopOptions, known_options, takes
 from eda.run.result import Result

@@ -11,7 +11,7 @@ from eda import checks
 from eda.api import solve
 from eda.arrays import Flags, Floats, Indices, Points
 from eda.evaluation.backend import EvaluationError
-from eda.evaluation.evaluator import Function
+from eda.evaluation.objective import Function
 from eda.explaining.coalitions import Coalitions
 from eda.explaining.explanation import End, Explanation
 from eda.explaining.game import Game

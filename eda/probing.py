@@ -9,7 +9,8 @@ import numpy as np
 
 from eda import checks, limits
 from eda.arrays import Floats
-from eda.evaluation.evaluator import Function, drive
+from eda.evaluation.evaluator import drive
+from eda.evaluation.objective import Function
 from eda.learners.measuring import subset_values
 from eda.search.protocol import Probing
 from eda.space.space import Space

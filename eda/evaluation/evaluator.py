@@ -2,26 +2,23 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from itertools import count
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from eda.arrays import Points
 from eda.evaluation.backend import Backend, EvaluationError, InProcess
 from eda.evaluation.driver import Driver, Request
+from eda.evaluation.objective import Function, Objective
 from eda.evaluation.outage import Streak
-from eda.evaluation.values import NotANumberError, as_measurement, as_measurements, as_value
+from eda.evaluation.values import NotANumberError, as_value
 from eda.search.archive import Archive
-from eda.search.goal import Goal, Measurement
+from eda.search.goal import Measurement
 from eda.search.protocol import Context, Probing
 from eda.space.space import Space
 
 T = TypeVar("T")
-
-Function = Callable[[Any], object]
-"""A user's function. It gets an int64 array of bits or a dict of levels, or several of either."""
 
 
 def value_at(f: Function, point: Points, space: Space | None = None) -> float:
@@ -35,33 +32,6 @@ def unusable(value: float | str, point: Points, space: Space | None = None) -> E
     space = space or Space(len(point))
     text = "NaN" if value != value else f"{value}, which would beat every real value,"
     return EvaluationError(f"the function returned {text} for x = {space.show(point)}")
-
-
-@dataclass(frozen=True)
-class Objective:
-    """A function together with the way to call it."""
-
-    function: Function
-    space: Space
-    vectorized: bool = False
-    skip_failures: bool = False
-    goal: Goal = field(default_factory=Goal.single)
-
-    def __call__(self, job: Sequence[Points]) -> list[Measurement] | Exception:
-        """Evaluate a job: one point, or several if the function is vectorized."""
-        space = self.space
-        try:
-            given = space.decode_all(np.array(job)) if self.vectorized else space.decode(job[0])
-            returned = self.function(given)
-            if returned is None and self.skip_failures:
-                return EvaluationError("the function returned None")
-            if self.vectorized:
-                return as_measurements(
-                    returned, np.array(job), space, self.goal, none_fails=self.skip_failures
-                )
-            return [as_measurement(returned, job[0], space, self.goal)]
-        except Exception as error:
-            return error
 
 
 class Job(NamedTuple):

@@ -9,7 +9,8 @@ import numpy as np
 from eda.arrays import Points
 from eda.evaluation.backend import Backend, InProcess
 from eda.evaluation.driver import Request
-from eda.evaluation.evaluator import Evaluator, Function, Objective
+from eda.evaluation.evaluator import Evaluator
+from eda.evaluation.objective import Function, Objective
 from eda.run.options import LoopOptions
 from eda.run.run import Run
 from eda.search.goal import Measurement

@@ -5,7 +5,7 @@ import time
 from contextlib import ExitStack, closing, suppress
 
 from eda import heartbeat, limits
-from eda.evaluation.evaluator import Function
+from eda.evaluation.objective import Function
 from eda.run.bar import Bar
 from eda.run.dispatch import Dispatcher
 from eda.run.options import LoopOptions

@@ -7,7 +7,8 @@ from typing import cast
 
 from eda.arrays import Points
 from eda.evaluation.backend import Backend, InProcess
-from eda.evaluation.evaluator import Function, Objective, unusable
+from eda.evaluation.evaluator import unusable
+from eda.evaluation.objective import Function, Objective
 from eda.evaluation.pool import Pool
 from eda.evaluation.shipping import Parcel
 from eda.evaluation.values import NotANumberError

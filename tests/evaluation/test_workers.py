@@ -58,6 +58,13 @@ def test_so_do_the_standard_executors_which_stay_usable(same_run):
             assert executor.submit(abs, -1).result() == 1
 
 
+def test_a_worker_loads_no_heavy_library():
+    def loaded(x):
+        return len({"numba", "scipy"} & sys.modules.keys())
+
+    assert eda.maximize(loaded, 3, budget=1, timeout=120).fitness == 0
+
+
 def test_workers_run_side_by_side_and_do_not_outlive_the_run(tmp_path, is_running):
     def meet(x):
         (tmp_path / str(os.getpid())).touch()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from eda.evaluation.evaluator import Function
+from eda.evaluation.objective import Function
 from eda.extras import require
 from eda.limits import MAX_GP_BUDGET
 from eda.run.options import LoopOptions
