@@ -1,9 +1,8 @@
 """What a run found."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -11,10 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from eda.arrays import Edge, Floats, Points
-from eda.evaluation.driver import Driver
 from eda.explaining.explanation import End, Explanation
 from eda.explaining.findings import Findings
 from eda.explaining.summary import SHOWN_INTERACTIONS, summary
+from eda.run.snapshot import Snapshot
+from eda.search.goal import VALUE
 from eda.search.protocol import Reason
 from eda.search.report import Estimate, Report, Trust
 from eda.walsh.model import WalshModel
@@ -28,6 +28,13 @@ class Improvement(NamedTuple):
 
     evaluations: int
     fitness: float
+
+
+class FrontPoint(NamedTuple):
+    """An evaluated point and its outcomes by name, which are estimates in a noisy run."""
+
+    x: Any
+    outcomes: dict[str, float]
 
 
 def improvements(values: Floats, *, minimize: bool) -> list[Improvement]:
@@ -53,33 +60,17 @@ class Result:
         data_rows: How many earlier measurements were given as `data`. They are no evaluations.
     """
 
-    def __init__(
-        self,
-        driver: Driver[Any],
-        reporter: Callable[[], Report],
-        *,
-        minimize: bool,
-        seed: int,
-        baseline: Points | None,
-        stop_reason: str | None,
-        converged: bool,
-        hints: Sequence[str],
-    ) -> None:
-        self.space = driver.context.space
+    def __init__(self, run: Snapshot, reporter: Callable[[str], Report]) -> None:
+        self._run = run
+        self._reporter: Callable[[str], Report] | None = reporter
+        self._archive, self._rows, self._held = run.archive, run.rows, run.held
+        self._noisy, self._sign = run.noisy, run.archive.goal.sign
+        self._baseline_code = run.archive.baseline
+        self.space = run.archive.space
         self.n, self.names = self.space.n, self.space.names
-        self.minimize, self.seed = minimize, seed
-        self.stop_reason, self.converged = stop_reason, converged
-        self.evaluations, self.phases = driver.evaluations, dict(driver.phases)
-        self._noisy, self._sign = driver.context.noisy, -1.0 if minimize else 1.0
-        self._optimising = driver.context.optimising
-        origin = np.zeros(self.n, dtype=self.space.dtype)
-        self._origin_is_feasible = bool(driver.context.feasible.contains(origin)[0])
-        self._baseline_code, self._hints = baseline, tuple(hints)
-        self._reporter: Callable[[], Report] | None = reporter
-        # The archive only grows, so its present length is all that a snapshot needs.
-        self._archive, self._rows = driver.archive, len(driver.archive)
-        self._best_row = driver.archive.best_row
-        self._held = sorted(driver.held, key=attrgetter("number"))
+        self.minimize, self.seed = self._sign < 0, run.seed
+        self.stop_reason, self.converged = run.stop_reason, run.converged
+        self.evaluations, self.phases = run.evaluations, run.phases
         self.data_rows = self._rows + len(self._held) - self.evaluations
 
     @cached_property
@@ -91,6 +82,21 @@ class Result:
     def fitness(self) -> float:
         """The value of `x`, estimated in a noisy run. Infinitely bad if there is no `x`."""
         return self._sign * self._best[1]
+
+    @cached_property
+    def front(self) -> list[FrontPoint]:
+        """The evaluated points that meet the requirements and are not dominated. `x` is one."""
+        return [] if self.x is None else [FrontPoint(self.x, {VALUE: self.fitness})]
+
+    @cached_property
+    def nearest_miss(self) -> FrontPoint | None:
+        """If no point meets the requirements, the one that comes nearest. Else None."""
+        return None
+
+    @property
+    def chance(self) -> float | None:
+        """How likely `x` is to meet all the requirements: 1 without noise, None without an `x`."""
+        return None if self.x is None else 1.0
 
     @property
     def standard_error(self) -> float | None:
@@ -140,6 +146,11 @@ class Result:
         return model if model.space == self.space else model.renamed(self.space)
 
     @property
+    def models(self) -> Mapping[str, WalshModel]:
+        """The model of each outcome. That of one which is only recorded is fitted when read."""
+        return {VALUE: self.model}
+
+    @property
     def trust(self) -> Trust:
         """How well the model predicted points that it was not fitted to."""
         return self._report.trust
@@ -152,7 +163,7 @@ class Result:
     @property
     def hints(self) -> tuple[str, ...]:
         """Remarks on the run that may call for other options."""
-        return self._hints + self._report.hints
+        return self._run.hints + self._report.hints
 
     @property
     def points(self) -> Any:
@@ -164,6 +175,11 @@ class Result:
         """The value of each of `points`, NaN where it failed."""
         archived = self._archive.measured[self.data_rows : self._rows]
         return self._sign * np.append(archived, [each.value for each in self._held])
+
+    @property
+    def outcomes(self) -> dict[str, Floats]:
+        """Each outcome at each of `points`, NaN if it was not measured. One number is "value"."""
+        return {VALUE: self.values}
 
     @property
     def failures(self) -> int:
@@ -180,7 +196,9 @@ class Result:
     def history(self) -> list[Improvement]:
         """Each value that beat all before it, the data's best first. Under noise, single draws."""
         held = [each.value for each in self._held]
-        values = np.append(self._archive.measured[: self._rows], held)
+        return self._improvements(np.append(self._archive.measured[: self._rows], held))
+
+    def _improvements(self, values: Floats) -> list[Improvement]:
         values[[row for row in self._archive.infeasible_rows if row < self._rows]] = np.nan
         start = np.fmax.reduce(values[: self.data_rows], initial=-np.inf)
         steps = improvements(np.append(start, values[self.data_rows :]), minimize=False)
@@ -195,12 +213,19 @@ class Result:
         """A few readable lines: the answer, what matters in it, and how far to trust that."""
         return summary(self._findings, interactions=interactions)
 
-    def explain(self, point: Any = None, baseline: Any = None) -> Explanation:
+    def explain(
+        self, point: Any = None, baseline: Any = None, *, outcome: str | None = None
+    ) -> Explanation:
         """Shapley values, effects and importance, for no further evaluations.
 
-        By default, of the best point from the run's baseline, or else from the first levels.
+        By default, of the first objective at the best point, from the run's baseline or else from
+        the first levels.
         """
-        return self._findings.explain(point, baseline)
+        if point is None and self.nearest_miss:
+            raise ValueError("no point meets the requirements; give one, such as nearest_miss.x")
+        if outcome is not None and outcome not in self.outcomes:
+            raise ValueError(f"there is no outcome {outcome!r}, only {str([*self.outcomes])[1:-1]}")
+        return self._findings_of(outcome).explain(point, baseline)
 
     def report(self, path: str | PathLike[str], *, title: str | None = None) -> Path:
         """Write one self-contained HTML page about the run, and return its path."""
@@ -237,10 +262,13 @@ class Result:
     def __getstate__(self) -> dict[str, Any]:
         return self.complete().__dict__
 
+    def _findings_of(self, outcome: str | None) -> Findings:
+        return self._findings
+
     @cached_property
     def _report(self) -> Report:
         assert self._reporter is not None
-        report, self._reporter = self._reporter(), None
+        report, self._reporter = self._reporter(self._archive.goal.first), None
         return report
 
     @cached_property
@@ -258,15 +286,15 @@ class Result:
             probed=self._report.probed,
             archive=self._archive,
             minimize=self.minimize,
-            optimising=self._optimising,
+            optimising=self._run.optimising,
             noisy=self._noisy,
-            best=None if best is None else End(best, self.fitness, errors[0]),
+            best=None if best is None else End.measured(best, self.fitness, errors[0]),
             baseline=None
             if baseline is None
             else End.measured(baseline, self.baseline_fitness, errors[1]),
             fresh_draws=estimate.fresh if estimate else 0,
             wild_draws=[self._sign * draw for draw in estimate.wild] if estimate else (),
-            origin_is_feasible=self._origin_is_feasible,
+            origin_is_feasible=self._run.origin_is_feasible,
             values=self.values,
             data_rows=self.data_rows,
             seed=self.seed,
@@ -284,7 +312,7 @@ class Result:
         """The best row, counting on past the archive into the held values, and its value."""
         if self._estimate is not None:
             return self._estimate.row, self._estimate.mean.value
-        row = self._best_row
+        row = self._run.best_row
         best = -np.inf if row is None else float(self._archive.measured[row])
         for held_row, each in enumerate(self._held, start=self._rows):
             if each.value > best:

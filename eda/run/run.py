@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from eda.evaluation.journal_format import Ask, Header
 from eda.learners import make_learner
 from eda.limits import MAX_BATCH_SIZE
 from eda.run.options import Options
+from eda.run.outcomes_result import OutcomesResult
 from eda.run.result import Result
+from eda.run.snapshot import Snapshot
 from eda.search.archive import Archive
 from eda.search.goal import Goal, Measurement
 from eda.search.outcomes import OutcomeArchive
@@ -130,16 +133,15 @@ class Run:
 
     def result(self, stop_reason: str | None = None, hints: Sequence[str] = ()) -> Result:
         """The run so far. This is cheap: the model is worked out only if it is read."""
-        return Result(
+        snapshot = Snapshot.of(
             self.driver,
-            self._reporter(),
-            minimize=self.goal.sign < 0,
             seed=self.seed,
-            baseline=self.options.baseline_point,
             stop_reason=stop_reason,
             converged=self.deum.converged,
             hints=(*hints, *self._hints),
         )
+        kind = OutcomesResult if self.goal.named else Result
+        return kind(snapshot, partial(_report, self.deum.report, self.driver.answer))
 
     def close(self) -> None:
         """Let go of the journal."""
@@ -201,10 +203,10 @@ class Run:
             yield Batch(self.options.starts, "start")
         yield from self.deum.run()
 
-    def _reporter(self) -> Callable[[], Report]:
-        if (confirmed := self.driver.answer) is None:
-            return self.deum.report
-        return lambda: replace(self.deum.report(), estimate=confirmed)
+
+def _report(reporter: Callable[[str], Report], confirmed: Estimate | None, name: str) -> Report:
+    """An outcome's report, with the estimate that has confirmed a target, if one has."""
+    return reporter(name) if confirmed is None else replace(reporter(name), estimate=confirmed)
 
 
 def checksum(requests: list[Request]) -> int:

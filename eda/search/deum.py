@@ -1,11 +1,14 @@
 """The DEUM loop: learn the structure, fit the network, sample it, evaluate, and learn again."""
 
+from dataclasses import replace
+
 from eda.search.learning import Learning
 from eda.search.protocol import Batch, Context, Learner, Probing
 from eda.search.report import Report
 from eda.search.reporting import report_of
 from eda.search.schedule import Strategies, next_strategy
 from eda.search.strategy import Ending, ModelKind, Strategy
+from eda.search.trust import Forecasts
 
 
 class Deum:
@@ -39,14 +42,18 @@ class Deum:
         """So many further points beside those under way, or all that are left."""
         return self._search.more(count)
 
-    def report(self) -> Report:
-        """What is known now. Asking changes nothing in the run."""
+    def report(self, name: str | None = None) -> Report:
+        """What is known now of one of the goal's outcomes. Asking changes nothing in the run."""
+        context, first = self.context, self.context.archive.goal.first
+        if name is not None and name != first:
+            context = replace(context, archive=context.archive.of(name))
+            context.models = {name: self.context.models[name]}
         return report_of(
-            self.context,
-            self._search.snapshot(),
+            context,
+            self._search.structure_of(context.archive.goal.first),
             checks_passed=self._search.checks_passed,
             converged=self.converged,
-            forecasts=self._learning.forecasts,
+            forecasts=self._learning.forecasts if context is self.context else Forecasts(),
             surveyed=self._strategies.network.survey.rows,
             estimates=self._strategies.confirming.estimates,
         )

@@ -52,7 +52,7 @@ class Estimates:
 
     def leader(self) -> tuple[int, int]:
         """A row of the point with the highest cautious estimate, and how often it was drawn."""
-        rows, means, errors, draws = self._table()
+        rows, means, errors, draws = self.table()
         best = _leader(means, errors, draws)
         return int(rows[best]), int(draws[best])
 
@@ -91,12 +91,12 @@ class Estimates:
             yield Batch(self._contenders(size, context.rng), "repeating")
 
     def _contenders(self, count: int, rng: np.random.Generator) -> Points:
-        rows, means, errors, draws = self._table()
+        rows, means, errors, draws = self.table()
         challengers = np.argsort(-(means + UPPER_BOUND_Z * errors), kind="stable")[: count // 2 + 1]
         turns = np.resize([*challengers, _leader(means, errors, draws)], count + 1)
         return self.archive.points(rows[np.delete(turns, 0 if rng.random() < 1 / 4 else -1)])
 
-    def _table(self) -> tuple[Indices, Floats, Floats, Indices]:
+    def table(self) -> tuple[Indices, Floats, Floats, Indices]:
         """For each point: one of its rows, its mean, the standard error of that, and its draws."""
         rows, means, variances, draws = self._moments()
         usual = self._usual_variance(variances, draws)

@@ -34,8 +34,10 @@ class OutcomeArchive(Archive):
 
     def of(self, name: str) -> Archive:
         """The same rows with one outcome as their values, in the sign in which it is good."""
-        if name == self.goal.first:
-            return self
+        return self if name == self.goal.first else self.view(name)
+
+    def view(self, name: str) -> Archive:
+        """The same, but blind to the requirements also for the first objective."""
         if name not in self._views:
             self._views[name] = OutcomeView(self, name, self.goal.signs.get(name, 1.0))
         return self._views[name]

@@ -6,6 +6,7 @@ import numpy as np
 
 from eda.arrays import Edge, Floats, Indices
 from eda.network.fit import ROWS_BEFORE_GROWTH
+from eda.search.archive import Archive
 from eda.search.cubes import Cubes
 from eda.search.exact import ROUNDING, mispredicted
 from eda.search.models import ROWS_PER_TERM
@@ -50,7 +51,7 @@ def report_of(
     """Work out the model of a structure, and how far it can be trusted."""
     archive, rows = context.archive, context.archive.usable()
     values = archive.values[rows]
-    estimate = estimates.best() if context.noisy else None
+    estimate = estimates.best() if context.noisy and estimates.archive is archive else None
     hints = _hints(context)
     if not context.noisy and archive.distinct == len(values) == context.space.size:
         model = fit_complete(archive.points(rows), values, context.space)
@@ -88,6 +89,19 @@ def report_of(
         trust = replace(trust, r2=r2, misses=int(np.count_nonzero(errors > far)))
     reasons = {edge: why for edge, why in structure.reasons.items() if given or edge in model.terms}
     return Report(model, trust, reasons, estimate, hints, tested, probed)
+
+
+def recorded_report(archive: Archive, *, noisy: bool) -> Report:
+    """The report of an outcome that no search has modelled."""
+    return report_of(
+        Context(archive.n, np.random.default_rng(0), archive, noisy=noisy),
+        Structure(grow=True),
+        checks_passed=0,
+        converged=False,
+        forecasts=Forecasts(),
+        surveyed=np.empty(0, dtype=np.int64),
+        estimates=Estimates(archive),
+    )
 
 
 def _network_model(

@@ -59,6 +59,13 @@ class Strategy(ABC):
         """What is known now, which may be the middle of a generation."""
         return self.learning.snapshot()
 
+    def structure_of(self, name: str) -> Structure:
+        """The same for any of the goal's outcomes. A learner's coefficients are the first one's."""
+        known = self.snapshot()
+        if name == self.context.archive.goal.first:
+            return known
+        return Structure(known.edges if known.model is None else known.model.terms, grow=known.grow)
+
     def _kind_of(self, structure: Structure) -> ModelKind:
         if not self.context.archive.goal.simple:  # the learner speaks of the first objective alone
             return ModelKind.APPROXIMATE
