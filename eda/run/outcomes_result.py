@@ -12,10 +12,10 @@ from eda.arrays import Floats
 from eda.explaining.findings import Findings
 from eda.run.result import FrontPoint, Improvement, Result
 from eda.run.snapshot import Snapshot
-from eda.search.choice import Choice, Contest
 from eda.search.noise import Estimates
 from eda.search.outcomes import OutcomeArchive
 from eda.search.report import Estimate, Report
+from eda.search.selection import Contest, Selection
 from eda.walsh.model import WalshModel
 
 
@@ -33,22 +33,28 @@ class OutcomesResult(Result):
     @cached_property
     def front(self) -> list[FrontPoint]:
         """In order of the first objective, best first."""
-        choice, signs = self._choice, self._goal.signs
+        selection, signs = self._selection, self._goal.signs
         return [
-            self._point(row, {name: signs[name] * own[i] for name, own in choice.estimates.items()})
-            for i, row in enumerate(choice.front.tolist())
+            self._point(
+                row, {name: signs[name] * own[i] for name, own in selection.estimates.items()}
+            )
+            for i, row in enumerate(selection.front.tolist())
         ]
 
     @cached_property
     def nearest_miss(self) -> FrontPoint | None:
         """If no point meets the requirements, the one that comes nearest. Else None."""
-        choice = self._choice
-        return None if choice.row is None or len(choice.front) else self._point(choice.row, {})
+        selection = self._selection
+        return (
+            None
+            if selection.row is None or len(selection.front)
+            else self._point(selection.row, {})
+        )
 
     @property
     def chance(self) -> float | None:
         """How likely `x` is to meet all the requirements: 1 without noise, None without an `x`."""
-        chances = self._choice.chances
+        chances = self._selection.chances
         return None if self.x is None else 1.0 if chances is None else float(chances.prod())
 
     @property
@@ -93,7 +99,7 @@ class OutcomesResult(Result):
     def _part(self, name: str) -> Result:
         """The result of one outcome alone, whose best point is the answer or the nearest miss."""
         if name not in self._parts:
-            view, row = self._source.view(name), self._choice.row
+            view, row = self._source.view(name), self._selection.row
             report = replace(self._report_of(name), estimate=self._estimate_of(name))
             if row is not None:  # a point's outcomes may have been told apart
                 rows = [each for each in view.rows_of(view.points(row)) if each < self._rows]
@@ -113,26 +119,26 @@ class OutcomesResult(Result):
         return self._reports[name]
 
     @cached_property
-    def _choice(self) -> Choice:
+    def _selection(self) -> Selection:
         run, goal = self._run, self._goal
         if self._noisy and not goal.simple:
             models = {name: self._report_of(name).model for name in goal.signs}
-            return Contest(self._source, models).choice()
+            return Contest(self._source, models).selection()
         if self._noisy and (estimate := self._report_of(goal.first).estimate):
-            return Choice(np.array([estimate.row]), estimate.row, answer={goal.first: estimate})
-        return Choice(run.front, run.best_row)
+            return Selection(np.array([estimate.row]), estimate.row, answer={goal.first: estimate})
+        return Selection(run.front, run.best_row)
 
     def _estimate_of(self, name: str) -> Estimate | None:
         """Under noise, an outcome at the answer and at the baseline."""
-        row, view = self._choice.row, self._source.view(name)
-        if name in self._choice.answer or not self._noisy or row is None:
-            return self._choice.answer.get(name)
+        row, view = self._selection.row, self._source.view(name)
+        if name in self._selection.answer or not self._noisy or row is None:
+            return self._selection.answer.get(name)
         return Estimates(view).of(row) if len(view.eligible()) else None
 
     def _point(self, row: int, estimates: Mapping[str, float]) -> FrontPoint:
         point = self._source.points(row)
         outcomes = self._source.outcomes_at(point) | dict(estimates)
-        if row == self._choice.row and self._noisy:
+        if row == self._selection.row and self._noisy:
             for name in self._names:
                 if estimate := self._estimate_of(name):
                     outcomes[name] = self._goal.signs.get(name, 1.0) * estimate.mean.value
@@ -157,8 +163,8 @@ class OutcomesResult(Result):
 
     @cached_property
     def _best(self) -> tuple[int | None, float]:
-        row, answer = self._choice.row, self._choice.answer.get(self._goal.first)
-        if row is None or not len(self._choice.front):
+        row, answer = self._selection.row, self._selection.answer.get(self._goal.first)
+        if row is None or not len(self._selection.front):
             return None, -math.inf
         return row, answer.mean.value if answer else float(self._archive.measured[row])
 

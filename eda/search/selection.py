@@ -23,7 +23,7 @@ AT_ONCE = 200
 """A model's errors are worked out for so many points at a time."""
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     """The best rows of a run. Estimates are in the sign in which each outcome is good."""
 
     front: Indices
@@ -53,7 +53,7 @@ class Contest:
         own = [] if archive.baseline is None else archive.rows_of(archive.baseline)
         self._baseline = np.flatnonzero(np.isin(self.rows, own))
 
-    def choice(self) -> Choice:
+    def selection(self) -> Selection:
         """The answer of the last comparison unless that has told against it, or else the leader."""
         comparison = last_comparison(self.archive.view(self.goal.first))
         if comparison is not None:
@@ -63,12 +63,12 @@ class Contest:
             chances = self._chances_of(fresh, place)
             if chances.prod() >= LIKELY and not self._is_outdone(fresh):
                 self._means[:, place] = [each.mean.value for each in fresh.values()]
-                return self._choice(self._with(place, self.ranked()[0]), place, fresh, chances)
+                return self._selection(self._with(place, self.ranked()[0]), place, fresh, chances)
         front, leader = self.ranked()
         if leader is None:
-            return Choice(front, None)
+            return Selection(front, None)
         answer = {name: self._estimate(row, leader) for row, name in enumerate(self.goal.signs)}
-        return self._choice(front, leader, answer, self._chances()[:, leader])
+        return self._selection(front, leader, answer, self._chances()[:, leader])
 
     def ranked(self, *, baseline: bool = True) -> tuple[Indices, int | None]:
         """The places of the front, and of its balanced point or else of the nearest miss."""
@@ -91,12 +91,12 @@ class Contest:
         apart = gains[front] - gains[place]
         return np.append(front[(apart > 0).any(axis=1) & (apart < 0).any(axis=1)], place)
 
-    def _choice(
+    def _selection(
         self, front: Indices, place: int, answer: dict[str, Estimate], chances: Floats
-    ) -> Choice:
+    ) -> Selection:
         front = front[np.argsort(-self._means[0, front], kind="stable")]
         estimates = dict(zip(self.goal.signs, self._means[:, front], strict=True))
-        return Choice(self.rows[front], int(self.rows[place]), estimates, answer, chances)
+        return Selection(self.rows[front], int(self.rows[place]), estimates, answer, chances)
 
     def _is_outdone(self, fresh: Mapping[str, Estimate]) -> bool:
         """Whether the baseline is allowed, and has proved better in every objective."""
