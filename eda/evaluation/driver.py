@@ -203,7 +203,7 @@ class Driver(Generic[T]):
         points = space.pinned(points)
         phases = [batch.phase] * len(points) if isinstance(batch.phase, str) else batch.phase
         requests = [Request(points[row], phases[row]) for row in range(len(points))]
-        if feasible.constrained and requests:
+        if (feasible.constrained or not space.closed) and requests:
             for row in np.flatnonzero(~feasible.contains(points)):
                 requests[row].value, requests[row].archived = -math.inf, True
         return requests

@@ -1,93 +1,27 @@
 """A file of every finished evaluation, so that none is paid for twice."""
 
-import io
 import os
 import re
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
 from weakref import WeakValueDictionary
 
-from eda.evaluation import journal_format as lines
 from eda.evaluation.driver import Request
-from eda.evaluation.journal_format import Ask, Codec, Header, Record
+from eda.evaluation.journal_format import VERSION, Ask, Codec, Header, Record, as_object
+from eda.evaluation.journal_reading import Contents, read_contents
 from eda.evaluation.locked_file import LockedFile
-from eda.search.goal import Goal, Measurement
-
-MAX_LINE_BYTES = 2**26
-"""Far above any line that we write, so that a huge file of another kind is refused unread."""
-
-Failures = dict[tuple[bytes, int], tuple[int, Record]]
-"""Each failed record with its place among the entries, by point and repeat."""
+from eda.search.goal import Measurement
 
 _idle: WeakValueDictionary[Path, "Journal"] = WeakValueDictionary()
 """This process's journals that belong to an `Optimizer`, and so to no call in progress."""
-
-
-class Contents(NamedTuple):
-    """What a journal's file holds."""
-
-    codec: Codec | None
-    """None if there is no header yet."""
-    entries: list[Record | Ask]
-    sound: int
-    """How many bytes precede a last line that was cut short."""
-    goal: Goal | None
-    """That of the latest run."""
-
-
-def read_contents(file: BinaryIO, wanted: Header | None = None) -> Contents:
-    """Read a journal, in the wanted space or else its own. Raises ValueError with the cause."""
-    codec, sound, goal = None, 0, None
-    entries: list[Record | Ask] = []
-    failures: Failures = {}
-    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
-        try:
-            if line.strip() and codec is None:
-                stored = lines.read_header(line)
-                lines.check_same_problem(stored, wanted or stored)
-                codec = Codec((wanted or stored)._replace(seed=stored.seed))
-                goal = stored.goal
-            elif line.strip() and codec:
-                if isinstance(entry := codec.read(line), Goal):
-                    goal = entry
-                else:
-                    _enter(entry, entries, failures)
-        except ValueError as cause:
-            if _is_torn(line, is_header=codec is None):
-                break
-            raise ValueError(f"line {number} is damaged: {cause}" if codec else cause) from None
-        sound += len(line)
-    return Contents(codec, entries, sound, goal)
-
-
-def _enter(entry: Record | Ask, entries: list[Record | Ask], failures: Failures) -> None:
-    """Add an entry at the end, or put its value in the place of the failure that it redoes."""
-    if isinstance(entry, Record):
-        key = entry.packed, entry.repeat
-        if entry.redone and key in failures:
-            row, failure = failures[key]
-            entries[row] = failure._replace(value=entry.value)
-            return
-        if entry.failed:
-            failures[key] = len(entries), entry
-    entries.append(entry)
-
-
-def _is_torn(line: bytes, *, is_header: bool) -> bool:
-    """Whether an unreadable line is only a last write that was cut short."""
-    if line.endswith(b"\n") or len(line) == MAX_LINE_BYTES:
-        return False
-    begins_a_header = line[: len(lines.OPENING)] == lines.OPENING[: len(line)]
-    return not is_header or (begins_a_header and line.count(b"{") > line.count(b"}"))
 
 
 class Journal:
     """An open, locked journal."""
 
     def __init__(self, path: str | os.PathLike[str], header: Header) -> None:
-        self.path = Path(path).expanduser()
+        self.path, self._least_version = Path(path).expanduser(), 1
         if earlier := _idle.pop(self.path.resolve(), None):
             earlier.close()
         try:
@@ -135,13 +69,23 @@ class Journal:
 
     def note(self, ask: Ask) -> None:
         """Write an ask, and raise the file's version to one that has them."""
-        raw = self._file.raw
-        raw.seek(0)
-        old = re.search(rb'"version"\s*:\s*1\b', raw.read(io.DEFAULT_BUFFER_SIZE))
-        if old and not self.codec.header.space.named:  # else it is a variable named "version"
-            raw.seek(old.end() - 1)
-            raw.write(b"2")
+        self._raise_version(2)
         self._append(ask)
+
+    def _raise_version(self, version: int) -> None:
+        """Change the header's one digit, so that older programs know why they cannot read on."""
+        if version <= self._least_version:
+            return
+        self._file.raw.seek(0)
+        header = b""
+        while b"{" not in header:
+            header += self._file.raw.readline()
+        self._least_version = max(version, stored := as_object(header)["version"])
+        for found in re.finditer(rb'"version"\s*:\s*\d', header):  # a variable may have that name
+            place, digit = found.end() - 1, str(version).encode()
+            if as_object(header[:place] + digit + header[place + 1 :])["version"] > stored:
+                self._file.raw.seek(place)
+                self._file.raw.write(digit)
 
     def failures(self) -> list[Request]:
         """A new request for each failed evaluation that replay has not reached yet."""
@@ -174,7 +118,6 @@ class Journal:
 
     def _read(self) -> Contents:
         with open(self._file.raw.fileno(), "rb", closefd=False) as buffered:
-            buffered.seek(0)
             return read_contents(buffered, self.codec.header)
 
     def _mend(self, contents: Contents) -> None:
@@ -189,5 +132,8 @@ class Journal:
         raw.seek(contents.sound - 1)
         if raw.read(1) != b"\n":
             self._file.append(b"\n")
+        if contents.space_changed:
+            self._raise_version(VERSION)
+            self._file.append(self.codec.space_line())
         if contents.goal != self.codec.header.goal:
             self._file.append(self.codec.goal_line())

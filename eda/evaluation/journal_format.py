@@ -8,6 +8,7 @@ import numpy as np
 
 from eda.arrays import Points
 from eda.checks import check_version
+from eda.evaluation.journal_spaces import SpaceHistory
 from eda.search.goal import Goal, Measurement
 from eda.space.space import Space
 from eda.text import bit_string
@@ -16,7 +17,8 @@ FORMAT = "walsh-eda journal"
 """What a journal calls itself."""
 
 VERSION = 3
-"""The newest version of that format. 2 added named levels and asks, and 3 ranges and outcomes."""
+"""The newest version of that format. 2 added named levels and asks, and 3 ranges, conditions,
+outcomes and changes of the space."""
 
 OPENING = json.dumps({"format": FORMAT}).encode()[:-1]
 """How every header starts, which tells a torn one from another kind of file."""
@@ -69,14 +71,9 @@ class Codec:
 
     def __init__(self, header: Header) -> None:
         self.header, self._space = header, header.space
-        self._levels = _levels(header.space)
-        self._numbers = {
-            name: {json.dumps(level): number for number, level in enumerate(levels)}
-            for name, levels in self._levels.items()
-        }
-        for name, levels in self._levels.items():
-            if len(self._numbers[name]) < len(levels):
-                raise ValueError(f"two levels of {name!r} are written alike, among {levels}")
+        for row in header.space.to_json().get("variables", ()):
+            if len(set(map(json.dumps, levels := row.get("levels", [])))) < len(levels):
+                raise ValueError(f"two levels of {row['name']!r} are written alike, among {levels}")
 
     def pack(self, point: Points) -> bytes:
         """A point as a compact key."""
@@ -89,16 +86,25 @@ class Codec:
 
     def header_line(self) -> bytes:
         """The first line, of the oldest version that can hold the space."""
-        space, goal, seed, baseline = self.header
+        space, goal, seed, _ = self.header
+        is_plain = space.closed and not (space.conditional or goal.named)
         return _line(
             format=FORMAT,
-            version=VERSION if goal.named else 2 if space.named else 1,
+            version=(2 if space.named else 1) if is_plain else VERSION,
             n=space.n,
             **goal.to_json() if goal.named else {"direction": _direction(goal)},
             seed=seed,
-            **space.to_json() if space.named else {},
-            **{} if baseline is None else {"baseline": self._written(baseline)},
+            **self._space_fields(),
         )
+
+    def space_line(self) -> bytes:
+        """The line by which a later run says that it has another space."""
+        return _line(**self._space_fields())
+
+    def _space_fields(self) -> dict[str, Any]:
+        space, baseline = self._space, self.header.baseline
+        start = {} if baseline is None else {"baseline": self._written(baseline)}
+        return (space.to_json() if space.named else {}) | start
 
     def goal_line(self) -> bytes:
         """The line by which a later run says that it has another goal."""
@@ -124,16 +130,21 @@ class Codec:
             **_given({"error": error and error[:MAX_ERROR_LENGTH], **extras}),
         )
 
-    def read(self, line: bytes) -> Record | Ask | Goal:
-        """Parse a line after the header, or raise ValueError with the cause."""
-        fields = _object(line)
+    def read(self, line: bytes, history: SpaceHistory | None) -> Record | Ask | Goal | Space:
+        """Parse a line after the header, or raise ValueError with the cause.
+
+        `history` is given for a line that was written in another space.
+        """
+        fields = as_object(line)
         merged = bool(fields.get("merged"))
+        if "variables" in fields:
+            return Space.from_json(fields)
         if "objectives" in fields:
             return _read_goal(fields)
         if "ask" in fields:
             counts = (_count(fields, key) for key in ("ask", "after", "checksum"))
             return Ask(next(counts), next(counts), next(counts), merged)
-        packed = self.pack(self.read_point(fields, "x"))
+        packed = self.pack(self.read_point(fields, "x", history))
         return Record(
             packed,
             _count(fields, "repeat"),
@@ -151,29 +162,34 @@ class Codec:
             raise ValueError('"outcomes" must be an object of numbers')
         return {name: _read_number(outcomes, name, "inf", "-inf") for name in outcomes}
 
-    def read_point(self, fields: dict[str, Any], key: str) -> Points:
+    def read_point(
+        self, fields: dict[str, Any], key: str, history: SpaceHistory | None = None
+    ) -> Points:
         """The point in one field of a line."""
         space, x = self._space, fields.get(key, {})
         if not space.named:
             if not isinstance(x, str) or len(x) != space.n or x.strip("01"):
                 raise ValueError(f'"{key}" must be a string of {space.n} 0s and 1s')
             return np.frombuffer(x.encode(), dtype=np.uint8) & np.uint8(1)
-        try:
-            numbers = [known[json.dumps(x[name])] for name, known in self._numbers.items()]
-        except (KeyError, TypeError):
-            raise ValueError(f'"{key}" must give each variable one of its levels') from None
-        return np.array(numbers, dtype=space.dtype)
+        if not isinstance(x, dict):
+            raise ValueError(f'"{key}" must give each variable one of its levels')
+        if history is None:
+            return np.asarray(space.encode([x], f'"{key}"')[0])
+        including, points = space.read_earlier(
+            [history.filled(x)], f'"{key}"', self.header.baseline
+        )
+        if including is not space:
+            raise ValueError("another run has just added it; try again")
+        return np.asarray(points[0])
 
     def _written(self, point: Points) -> str | dict[str, Any]:
-        if not self._space.named:
-            return bit_string(point)
-        return {name: own[k] for (name, own), k in zip(self._levels.items(), point, strict=True)}
+        return self._space.plain_point(point) if self._space.named else bit_string(point)
 
 
 def read_header(line: bytes) -> Header:
     """Parse the first line, or raise ValueError with the cause."""
     try:
-        fields = _object(line)
+        fields = as_object(line)
     except ValueError:
         fields = {}
     if fields.get("format") != FORMAT:
@@ -187,18 +203,11 @@ def read_header(line: bytes) -> Header:
 
 
 def check_same_problem(stored: Header, wanted: Header) -> None:
-    """Refuse another run's journal. Variables and levels may be listed in another order."""
-    theirs, ours = _levels(stored.space), _levels(wanted.space)
-    if bool(theirs) != bool(ours):
-        kinds = ("named levels", "bits")[:: 1 if theirs else -1]
+    """Refuse the journal of another kind of function. Named variables may have changed."""
+    if stored.space.named != wanted.space.named:
+        kinds = ("named levels", "bits")[:: 1 if stored.space.named else -1]
         raise ValueError("it was written for {}, not for {}".format(*kinds))
-    for name in theirs | ours:
-        if name not in theirs or name not in ours:
-            kind = "with" if name in theirs else "without"
-            raise ValueError(f"it was written for a space {kind} the variable {name!r}")
-        if set(map(json.dumps, theirs[name])) != set(map(json.dumps, ours[name])):
-            raise ValueError(f"it was written for other levels of {name!r}: {theirs[name]}")
-    if stored.space.n != wanted.space.n:
+    if not stored.space.named and stored.space.n != wanted.space.n:
         raise ValueError(f"it was written for n = {stored.space.n}, not n = {wanted.space.n}")
     if stored.goal.named != wanted.goal.named:
         kinds = ("named outcomes", "one value")[:: 1 if stored.goal.named else -1]
@@ -236,11 +245,6 @@ def _read_number(fields: dict[str, Any], key: str, *infinities: str) -> float:
     return float(value)
 
 
-def _levels(space: Space) -> dict[str, list[Any]]:
-    """Each variable's levels as JSON holds them. Bits have none."""
-    return {row["name"]: row["levels"] for row in space.to_json().get("variables", ())}
-
-
 def _given(fields: dict[str, object]) -> dict[str, object]:
     return {key: field for key, field in fields.items() if field is not None}
 
@@ -249,7 +253,8 @@ def _line(**fields: object) -> bytes:
     return json.dumps(fields).encode() + b"\n"
 
 
-def _object(line: bytes) -> dict[str, Any]:
+def as_object(line: bytes) -> dict[str, Any]:
+    """The fields of a line."""
     try:
         fields = json.loads(line.decode("utf-8-sig"))
     except (ValueError, RecursionError):

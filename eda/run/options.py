@@ -12,6 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from eda import checks, limits
+from eda.evaluation.journal_reading import space_for_journal
 from eda.run import inputs
 from eda.run.result import Result
 from eda.search.goal import Goal
@@ -32,7 +33,7 @@ USUAL_BATCH_SIZE = 16
 class Options:
     """What every run takes.
 
-    n: The number of bits, or a dict from each variable's name to its levels.
+    n: The number of bits, or a dict from each variable's name to its levels or its range.
     budget: The number of evaluations, by which the search plans.
     seed: With the other options, fixes the run. One is drawn if none is given.
     learner: The name of a structure learner, or an object with a method `learn`.
@@ -86,6 +87,9 @@ class Options:
         space, self.data_points, self.data_values = inputs.read_data(
             self.data, space, baseline, self.goal
         )
+        if self.journal is not None:
+            space = space_for_journal(self.journal, space, baseline)
+            self.data_points = self.data_points.astype(space.dtype)
         self.space = space
         self.baseline_point = None if baseline is None else baseline.astype(space.dtype)
         x0 = inputs.read_points([] if self.x0 is None else self.x0, space, "x0")

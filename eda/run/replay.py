@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from eda.evaluation.journal import Journal, read_contents
+from eda.evaluation.journal import Journal
 from eda.evaluation.journal_format import Ask, Codec, Record
+from eda.evaluation.journal_reading import read_contents
 from eda.run.options import LoopOptions, Options
 from eda.run.result import Result
 from eda.run.run import Run, checksum
@@ -42,7 +43,7 @@ def result_of_journal(path: str | os.PathLike[str]) -> Result:
     """A journal's evaluations and a model of them. The file is only read, and may be in use."""
     try:
         with Path(path).expanduser().open("rb") as file:
-            codec, entries, _, goal = read_contents(file)
+            codec, entries, _, goal, _ = read_contents(file)
         if codec is None or goal is None:
             raise ValueError("it is empty")
     except ValueError as cause:

@@ -139,8 +139,8 @@ def test_the_stored_sample_of_version_2_is_read_in_any_order_of_the_space(sample
     ("space", "cause"),
     [
         (3, "named levels, not for bits"),
-        (SPACE | {"salt": [0, 1]}, "without the variable 'salt'"),
-        (SPACE | {"heat": [20, 40.5, 61]}, "other levels of 'heat'"),
+        (SPACE | {"salt": [0, 1]}, "no level for 'salt'"),
+        ({"heat": [20, 40.5, 61]}, "with the variable 'solvent'"),
         (SPACE | {"stir": [lambda: 0, lambda: 1]}, "two levels of 'stir' are written alike"),
     ],
 )
