@@ -112,10 +112,22 @@ def fit_table(
     start = None if baseline is None else variables.encode(baseline, "baseline")
     feasible = FeasibleSet(variables, constraints, start, hints=points)
     model = fit_outcome(variables, points, values, rng, minimize=minimize).model
+    add_promising(model, points, feasible, rng, minimize=minimize)
+    return model
+
+
+def add_promising(
+    model: TableModel,
+    points: Points,
+    feasible: FeasibleSet,
+    rng: np.random.Generator,
+    *,
+    minimize: bool,
+) -> None:
+    """Give a model the best rows that are not among these points."""
     best = promising_rows(-model if minimize else model, points, feasible, rng)
     predicted = model.at(best).clip(*model.bounds).tolist()
-    model.promising = list(zip(variables.decode_all(best), predicted, strict=True))
-    return model
+    model.promising = list(zip(model.space.decode_all(best), predicted, strict=True))
 
 
 def fit_outcome(

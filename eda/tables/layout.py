@@ -13,6 +13,9 @@ from eda.tables.notation import COMMA, POINT, is_missing, number
 PREDICTIONS = ("predicted", "predicted_low", "predicted_high")
 """The columns that `suggest` adds. Rows may bring them along to a table that lacks them."""
 
+CHANCE = "chance_of_meeting"
+"""The column that it adds after those, where there are requirements."""
+
 TOTALS = re.compile(r"(grand )?total|sum|mean|average|avg|median|(max|min)(imum)?|best|sd|stdev")
 """What a row of statistics under a table is called."""
 

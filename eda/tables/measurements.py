@@ -1,7 +1,7 @@
 """A table as points of a space and their outcomes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
@@ -37,9 +37,11 @@ class Measurements:
     """The role of each column that is not one of the outcomes."""
     rivals: list[str]
     """Other columns that could have been the fitness, if nothing said which it is."""
-    sources: Mapping[int, int] = field(default_factory=dict)
+    sources: Mapping[int, int]
     """For each description, the column that determines it."""
-    mixtures: Sequence[Mixture] = ()
+    mixtures: Sequence[Mixture]
+    declared: bool
+    """Whether the user has declared the space, which then says what may be proposed."""
 
     @property
     def quantity(self) -> str:
@@ -220,7 +222,9 @@ def measurements(
         ]
     points = matching.points_of(sheet, found, space)
     rival_names = [sheet.name(c) for c in sorted(set(rivals))]
-    return Measurements(sheet, space, found, points, values, roles, rival_names, sources, mixtures)
+    return Measurements(
+        sheet, space, found, points, values, roles, rival_names, sources, mixtures, by_name
+    )
 
 
 def _descriptions(columns: Sequence[Setting], settings: Sequence[Setting]) -> dict[int, int]:

@@ -1,7 +1,7 @@
 """Cells of a variable that are more likely slips than settings."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -63,13 +63,14 @@ def refuse_slips(sheet: Sheet, own: Setting, *, free: bool) -> None:
             raise doubt(sheet, own, cause, code)
 
 
-def near_misses(own: Setting) -> Iterator[NearMiss]:
+def near_misses(settings: Iterable[Setting]) -> Iterator[NearMiss]:
     """The words that may be mistyped."""
-    counts = np.bincount(own.codes, minlength=len(own.levels)) * np.isnan(own.amounts)
-    common = [own.spellings[k] for k in np.flatnonzero(counts >= OFTEN)]
-    for code in np.flatnonzero(counts == 1).tolist():
-        for meant in [word for word in common if _one_slip(own.spellings[code], word)][:1]:
-            yield NearMiss(own, code, meant)
+    for own in settings:
+        counts = np.bincount(own.codes, minlength=len(own.levels)) * np.isnan(own.amounts)
+        common = [own.spellings[k] for k in np.flatnonzero(counts >= OFTEN)]
+        for code in np.flatnonzero(counts == 1).tolist():
+            for meant in [word for word in common if _one_slip(own.spellings[code], word)][:1]:
+                yield NearMiss(own, code, meant)
 
 
 def _one_slip(word: str, meant: str) -> bool:

@@ -1,25 +1,24 @@
 """`walsh-eda learn` on a table."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import numpy as np
 from click.core import ParameterSource
 
-import eda
+from eda.run.inputs import read_baseline
+from eda.search.goal import Goal
 from eda.search.report import Trust
-from eda.tables.measurements import Measurements, measurements
+from eda.space.feasible import FeasibleSet
+from eda.tables.measurements import measurements
 from eda.tables.sheet import read_sheet
 from problems.formats.table import working_space
 from problems.space_file import Declared
 from runners.cli import output
 from runners.cli.view import View
-from runners.lab.ties import Tie, constraints_of, table_ties
-from runners.lab.wording import rule_lines, suspect_lines, variable_lines
-
-if TYPE_CHECKING:
-    from eda.table_model import TableModel
+from runners.lab.ties import constraints_of, table_ties
 
 SEARCH_OPTIONS = {"seed", "progress"}
 """The options of a search that a table accepts too."""
@@ -43,51 +42,59 @@ def learn_table(
             raise click.UsageError(
                 f"{flag} does not apply to a table, which is fitted as it stands"
             )
-    if outputs.pop("report") is not None:
-        raise click.UsageError("--report writes the page of a run; for a table, use --plot")
+    from eda.table_model import add_promising  # slow to import, so not for --help
+    from runners.lab import findings, wording
+
     sheet = read_sheet(spec, encoding=source["encoding"], sheet=source["sheet"])
     choices = {key: source[key] for key in ("column", "include", "ignore")}
     table = measurements(sheet, declared.space, baseline=declared.baseline, rules=rules, **choices)
-    space, measured = working_space(table, declared), table.measured()
-    followed = list(table_ties(table, space, declared=bool(declared.space))) if rules else []
-    model = eda.fit_table(
-        space.decode_all(table.points[measured]),
-        table.values[measured],
-        space=space,
-        constraints=[*declared.constraints, *constraints_of(followed)],
-        baseline=declared.baseline,
-        minimize=source["maximize"] is False,
-        seed=search["seed"] or 0,
+    space, measured, seed = working_space(table, declared), table.measured(), search["seed"] or 0
+    ties = list(table_ties(table, space)) if rules else []
+    constraints, minimize = (
+        [*declared.constraints, *constraints_of(ties)],
+        source["maximize"] is False,
     )
-    try:
-        if not view.as_json:
-            _echo_table(spec, table, model, followed)
-        view.show(_fields(table, model, followed), model, model.reasons)
-    finally:  # printing fails once a reader such as `head` has gone
-        output.save(model, Path(spec).name, Trust(r2=model.r2), **outputs)
+    feasible = FeasibleSet(
+        space, constraints, read_baseline(declared.baseline, space), hints=table.points
+    )
+    goal = Goal.of({table.quantity: "min" if minimize else "max"})
+    found = findings.examine(replace(table, space=space), measured, goal, feasible, seed)
+    model, suspects = found.fits[table.quantity].model, found.suspects[table.quantity]
+    add_promising(
+        model, table.points[measured], feasible, np.random.default_rng(seed), minimize=minimize
+    )
 
-
-def _echo_table(spec: str, table: Measurements, model: "TableModel", rules: list[Tie]) -> None:
     trust = "too few rows to tell" if model.r2 is None else f"R² = {model.r2:.3f}"
-    output.echo_rows("Table", [f"{spec}, {model.rows:,} rows, fitness in {table.quantity}"])
-    output.echo_rows("Variables", variable_lines(model.space))
-    output.echo_rows("Note", table.notes + table.unmeasured_note)
-    for line in rule_lines(rules) + suspect_lines(table, model):
-        click.echo(line)
-    output.echo_rows("Model", [f"approximate; cross-validated: {trust}"])
+    notes = table.notes + table.unmeasured_note
     # A string of bits is shorter, where it needs no translating.
-    shown = model.space if all(own.is_switch for own in table.settings) else table.space
-    rows = [(shown.show(model.space.encode([x])[0]), value) for x, value in model.promising]
-    output.echo_rows("Try next", (f"{x}  predicted {value:.6g}" for x, value in rows))
-
-
-def _fields(table: Measurements, model: "TableModel", rules: list[Tie]) -> dict[str, object]:
-    suspects = np.flatnonzero(table.measured())[model.suspects]
-    return {
+    shown = space if all(own.is_switch for own in table.settings) else table.space
+    best = [(space.encode([x])[0], value) for x, value in model.promising]
+    said = [
+        ("Table", [f"{spec}, {model.rows:,} rows, fitness in {table.quantity}"]),
+        ("Variables", wording.variable_lines(space)),
+        ("Note", notes),
+        ("Rules", wording.rule_lines(ties)),
+        ("Check", wording.check_lines(table, found.suspects)),
+        ("Model", [f"approximate; cross-validated: {trust}"]),
+        ("Try next", [f"{shown.show(point)}  predicted {value:.6g}" for point, value in best]),
+    ]
+    fields: dict[str, object] = {
         "rows": model.rows,
         "r2": model.r2,
         "promising": [{"x": output.point_field(x), "predicted": y} for x, y in model.promising],
-        "rules": [rule.words for rule in rules],
+        "rules": [tie.words for tie in ties],
         "suspect_lines": [table.sheet.rows[row].number for row in suspects],
-        "notes": table.notes + table.unmeasured_note,
+        "notes": notes,
     }
+    try:
+        for label, lines in said if not view.as_json else ():
+            output.echo_rows(label, lines)
+        view.show(fields, model, model.reasons)
+    finally:  # printing fails once a reader such as `head` has gone
+        report = outputs.pop("report")
+        output.save(model, Path(spec).name, Trust(r2=model.r2), **outputs)
+        if report is not None:
+            from runners.lab.page import write_page
+
+            write_page(report, Path(spec).name, found, said, [])
+            click.echo(f"Saved the page in {report}", err=True)

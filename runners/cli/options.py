@@ -81,8 +81,43 @@ def _names_option(flag: str, help: str) -> Decorator:
     )
 
 
+def _one_column(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> str | None:
+    if len(set(names)) > 1:
+        raise click.BadParameter(
+            f"it names one result. For several, use --objective and --require, as in "
+            f'--objective {names[0]}:max --require "{names[-1]} >= 95"'
+        )
+    return names[0] if names else None
+
+
+def _objectives(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> dict[str, str]:
+    objectives: dict[str, str] = {}
+    for name, _colon, direction in (own.rpartition(":") for own in typed):
+        if not name.strip():
+            raise click.BadParameter(f"give a direction too: {direction}:max or {direction}:min")
+        if name.strip() in objectives:
+            raise click.BadParameter(f"{name.strip()} is named twice")
+        objectives[name.strip()] = direction.strip()
+    return objectives
+
+
+objective_option = click.option(
+    "--objective",
+    "objectives",
+    multiple=True,
+    metavar="NAME:max|min",
+    callback=_objectives,
+    help="An outcome to make high or low. Repeatable.",
+)
+
+require_option = click.option(
+    "--require", multiple=True, metavar='"NAME >= 95"', help="A bound on an outcome. Repeatable."
+)
+
 TABLE_OPTIONS: dict[str, Decorator] = {
-    "column": click.option("--column", metavar="NAME", help="A table's fitness column."),
+    "column": click.option(
+        "--column", multiple=True, metavar="NAME", callback=_one_column, help="A table's fitness."
+    ),
     "include": _names_option("--include", "A table's columns that are variables after all."),
     "ignore": _names_option("--ignore", "A table's columns that are not variables."),
     "sheet": click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),

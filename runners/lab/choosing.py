@@ -1,86 +1,77 @@
-"""The next rows to measure, and the model that predicts them."""
+"""The next rows to measure."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-import eda
-from eda.arrays import Floats, Points
+from eda.arrays import Points
+from eda.search.acquisition import Acquisition
+from eda.search.fresh import FIRST_POINTS, Taken, stacked
+from eda.search.guided import Guided
+from eda.search.protocol import Context
 from eda.space.constraints import Constraint
 from eda.space.feasible import FeasibleSet
-from eda.tables.layout import PREDICTIONS
 from runners.lab.balance import balanced
+from runners.lab.findings import TableFindings
 from runners.lab.state import State
-
-if TYPE_CHECKING:
-    from eda.table_model import TableModel
-
-LEVEL = 0.9
-"""The share of new measurements that should fall in their intervals."""
-
-
-@dataclass(frozen=True, eq=False)
-class Choice:
-    """Some new points. The model is None until two rows have different values."""
-
-    points: Points
-    model: "TableModel | None"
-
-    @property
-    def columns(self) -> dict[str, list[str]]:
-        """Each point's predicted value, and the two ends of its interval."""
-        if self.model is None or not len(self.points):
-            return {name: [] for name in PREDICTIONS}
-        rows = self.model.space.decode_all(self.points)
-        columns = [self.model.predict(rows), *self.model.interval(rows, LEVEL)]
-        return {
-            name: [f"{x:.6g}" for x in own] for name, own in zip(PREDICTIONS, columns, strict=True)
-        }
+from runners.lab.ties import held_at
 
 
 def choose(
     state: State,
+    findings: TableFindings,
     count: int,
     *,
     constraints: Sequence[Constraint],
-    baseline: Any,
-    minimize: bool,
+    same: Mapping[int, int | None],
     seed: int,
-) -> Choice:
-    """At most `count` points that are neither measured nor pending, and go well with those."""
-    space, points = state.table.space, state.table.points
-    measured, values = points[state.measured], state.table.values[state.measured]
-    model, offered = None, points[state.offered] if state.offered.any() else None
-    if len(set(values[np.isfinite(values)])) > 1:
-        model = eda.fit_table(space.decode_all(measured), values, space=space, seed=seed)
-    distinct, means = _without_replicates(measured, values, model.suspects if model else [])
-    optimizer = eda.Optimizer(
-        space,
-        data=(space.decode_all(distinct), means) if len(means) else None,
-        constraints=constraints,
-        baseline=baseline,
-        candidates=None if offered is None else space.decode_all(offered),
-        minimize=minimize,
-        seed=seed,
-        budget=count,  # too few for exact growth's probes, so the network chooses every row
+) -> Points:
+    """At most `count` points that are neither measured nor pending, and go well with those.
+
+    The variables in `same` have one level on the whole plate. Where none is given, it is the one
+    that a free choice would use most.
+    """
+    space = state.table.space
+    rules = [*constraints, *(held_at(space, i, k) for i, k in same.items() if k is not None)]
+    plate = _plate(state, findings, count, rules, seed)
+    if (free := [i for i, k in same.items() if k is None]) and len(plate):
+        rows = Counter(map(tuple, space.marked(plate)[:, free].tolist()))
+        levels = max(rows, key=lambda own: (min(own) >= 0, rows[own]))
+        rules += [held_at(space, i, k) for i, k in zip(free, levels, strict=True) if k >= 0]
+        plate = _plate(state, findings, count, rules, seed)
+    return plate
+
+
+def _plate(
+    state: State, findings: TableFindings, count: int, rules: Sequence[Constraint], seed: int
+) -> Points:
+    space, points, archive = state.table.space, state.table.points, findings.archive
+    offered = points[state.offered] if state.offered.any() else None
+    feasible = FeasibleSet(space, rules, archive.baseline, offered, hints=points)
+    pending = {point.tobytes(): point for point in points[state.pending]}
+    context = Context(
+        space.n, np.random.default_rng(seed), archive, feasible=feasible, pending=pending
     )
-    optimizer.expect(space.decode_all(points[state.pending]))
-    plate = space.encode(optimizer.ask(count))
-    if not len(values):  # a first plate, which begins with the baseline if there is one
-        start = None if baseline is None else space.encode(baseline)
-        fixed = 0 if start is None else int((plate[:1] == start).all(axis=1).sum())
-        if len(plate) > fixed:
-            feasible = FeasibleSet(space, constraints, start, offered)
-            kept = np.concatenate([points[state.pending], plate[:fixed]])
-            plate[fixed:] = balanced(plate[fixed:], kept, feasible, seed)
-    return Choice(plate, model)
+    taken = Taken(context)
+    if archive.baseline is not None and feasible.contains(archive.baseline)[0]:
+        taken.choose([archive.baseline])
+    first = len(taken.chosen)
+    if len(archive) < FIRST_POINTS or not findings.telling.keys() & findings.goal.objectives:
+        if len(plate := taken.fill(count)) > first:
+            kept = np.concatenate([points[~state.offered], plate[:first]])
+            plate[first:] = balanced(plate[first:], kept, feasible, seed)
+        return plate
 
-
-def _without_replicates(points: Points, values: Floats, wild: list[int]) -> tuple[Points, Floats]:
-    """Each point once, with its mean. A wild value counts only where the point has no other."""
-    distinct, group = np.unique(points, axis=0, return_inverse=True)
-    kept = ~np.isin(np.arange(len(values)), wild)
-    kept |= np.bincount(group, kept)[group] == 0
-    return distinct, np.bincount(group[kept], values[kept]) / np.bincount(group[kept])
+    for name, fit in findings.telling.items():
+        context.models[name].network = fit.network
+    # A missing result says nothing against the rows near it, as a failed evaluation would.
+    promise, guided = Acquisition(context, lambda rows: np.zeros(len(rows))), Guided(context)
+    # The best rows may break what holds for this plate, so the search starts near them.
+    near = feasible.repaired(context.rng, space.snapped(promise.leaders))
+    promise.leaders = np.concatenate([near[feasible.contains(near)], context.random_points(1)])
+    while (missing := count - len(taken.chosen)) and taken.choose(
+        guided.choose(promise, taken, missing)
+    ):
+        pass
+    return stacked(context, taken.fill(count))

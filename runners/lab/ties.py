@@ -11,6 +11,7 @@ from eda.space.space import Space
 from eda.tables.matching import level_number
 from eda.tables.measurements import Measurements
 from eda.tables.rules import table_rules
+from eda.tables.slips import near_misses
 
 
 class Tie(NamedTuple):
@@ -20,8 +21,11 @@ class Tie(NamedTuple):
     constraint: Bound | None = None
 
 
-def table_ties(table: Measurements, space: Space, *, declared: bool) -> Iterator[Tie]:
-    """What all the table's rows keep to. `space` has its variables, perhaps named as bits."""
+def table_ties(table: Measurements, space: Space, *, listed: bool = False) -> Iterator[Tie]:
+    """What all the table's rows keep to. `space` has its variables, perhaps named as bits.
+
+    Rows that are chosen from a `listed` few need no constraints.
+    """
     for own in table.settings:
         if own.parents:
             parents = (
@@ -29,12 +33,24 @@ def table_ties(table: Measurements, space: Space, *, declared: bool) -> Iterator
                 for name, levels in own.parents.items()
             )
             yield Tie(f"{own.name} applies only when {' and '.join(parents)}")
+    if listed:
+        return
     for mixture in table.mixtures:
         words = f"{' + '.join(mixture.parts)} = {mixture.total:.15g}"
         words += f", except on {table.lines(mixture.slips)}" * bool(len(mixture.slips))
         yield Tie(words, exactly(mixture.total, of=mixture.parts))
-    for rule in table_rules(space, table.points, declared=declared) if len(table.points) else ():
+    for rule in (
+        table_rules(space, table.points, declared=table.declared) if len(table.points) else ()
+    ):
         yield Tie(rule.describe(table.space), rule.constraint(space))
+    for miss in near_misses(table.settings) if not table.declared else ():
+        if miss.swapped and space.named:
+            i = table.settings.index(miss.setting)
+            level = miss.setting.levels[miss.code]
+            yield Tie(
+                f"never {space.labels[i]}={level}, which looks mistyped",
+                without(space, i, [space.number(i, level)]),
+            )
 
 
 def constraints_of(ties: Sequence[Tie]) -> list[Bound]:

@@ -1,100 +1,174 @@
-"""What `suggest` says about a table, its model and the new rows."""
+"""What `suggest` and `learn` say about a table, its models and the new rows."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eda.explaining.wording import counted, important, listed
+from eda.arrays import Indices, Points
+from eda.explaining.wording import counted, listed, percentage
+from eda.search.goal import Goal
+from eda.space.ranges import RangeVariable
 from eda.space.space import Space
+from eda.table_model import TableModel
+from eda.tables.files import quoted
 from eda.tables.measurements import Measurements
-from eda.text import edge_label, labelled
-from runners.lab.choosing import LEVEL, Choice
+from eda.tables.slips import near_misses
+from eda.text import edge_label
+from runners.lab.findings import LEVEL, TableFindings
+from runners.lab.levels import profiles
 from runners.lab.state import State
 from runners.lab.ties import Tie
 
-if TYPE_CHECKING:
-    from eda.table_model import TableModel
+Said = tuple[str, list[str]]
+"""A label and its lines, of which there may be none."""
 
 SHOWN = 5
-"""How many variables and interactions are named."""
+"""How many variables, interactions and rows are named."""
 
 VERDICTS = ((0.7, "well"), (0.3, "roughly"), (0.05, "poorly"))
 """How a cross-validated R² of at least so much is put into words."""
 
 
-def summary(
-    state: State,
-    choice: Choice,
-    rules: Sequence[Tie],
-    *,
-    path: Path | None,
-    out: Path | None,
-    count: int,
-    minimize: bool,
-) -> Iterator[str]:
-    """The lines that `suggest` prints."""
-    table, space, model = state.table, state.table.space, choice.model
-    measured, pending = np.flatnonzero(state.measured), np.flatnonzero(state.pending)
-    rows = (
-        f"{path}, {counted(len(measured), 'result')}"
-        if path
-        else "none yet, so this is a first plate"
+def about_table(
+    state: State, findings: TableFindings, ties: Sequence[Tie], path: Path | None
+) -> Iterator[Said]:
+    """How the table was read, and its best rows."""
+    table, pending = state.table, np.flatnonzero(state.pending)
+    rows = f"{path}, {counted(int(state.measured.sum()), 'result')}"
+    yield (
+        "Table",
+        [f"{rows if path else 'none yet, so this is a first plate'}; {_aim(findings.goal)}"],
     )
-    yield from labelled(
-        "Table", [f"{rows}; {'minimise' if minimize else 'maximise'} {table.quantity}"]
+    yield "Variables", variable_lines(table.space)
+    lacking = {
+        name: np.flatnonzero(np.isnan(own) & state.measured) for name, own in table.outcomes.items()
+    }
+    yield (
+        "Note",
+        table.notes
+        + [
+            f"no {name} on {table.lines(rows)}; the other results there are used"
+            for name, rows in lacking.items()
+            if len(rows)
+        ],
     )
-    yield from labelled("Variables", variable_lines(space))
-    yield from labelled("Note", table.notes)
-    if len(pending):
-        waiting = f"{len(pending):,} with no result yet, not suggested again"
-        yield from labelled("Pending", [f"{waiting} ({table.lines(pending)})"])
-    yield from rule_lines(rules)
-    if model is not None:
-        yield from suspect_lines(table, model)
-        trusted = np.delete(measured, model.suspects)
-        best = trusted[np.argmin(table.values[trusted] * (1 if minimize else -1))]
-        where = f"{space.show(table.points[best])} ({table.lines([best])})"
-        yield from labelled("Best row", [f"{table.values[best]:.6g} at {where}"])
-    yield from _model_lines(model)
-    written = counted(len(choice.points), "row")
-    written += f" in {out}" * (out is not None)
-    if len(choice.points) < count:
-        written += f", not {count:,}: every other allowed row is in the table already"
-    elif model is not None:
-        written += f", each with a prediction and its {LEVEL:.0%} interval"
-    yield from labelled("Suggested", [written])
+    waiting = [f"{len(pending):,} with no result yet, not suggested again ({table.lines(pending)})"]
+    if path and len(pending) > state.measured.sum() and not state.offered.any():
+        waiting.append(f"If they are a list to choose from, add --candidates {path}")
+    yield "Pending", waiting * bool(len(pending))
+    yield "Rules", rule_lines(ties)
+    yield "Check", check_lines(table, findings.suspects)
+    yield from _best_rows(findings)
+
+
+def about_models(findings: TableFindings) -> Iterator[Said]:
+    """How well each outcome is predicted, and what matters to it."""
+    goal, points = findings.goal, findings.archive.points()
+    for name, sign in goal.signs.items():
+        model, of = getattr(findings.fits.get(name), "model", None), f" {name}" * (not goal.simple)
+        if model is None or model.r2 is None:
+            yield "Model", [f"there are too few results to tell what matters{of and ' to'}{of}"]
+            continue
+        verdict = next((word for least, word in VERDICTS if model.r2 >= least), None)
+        how = f"{verdict or 'no better than their mean'} (R² = {model.r2:.2f})"
+        yield "Model", [f"predicts{of}{of and ' in'} rows that it was not shown {how}"]
+        if verdict:
+            yield "Matters", matter_lines(model, points, sign)
+            edges = [edge_label(edge, model.space.labels) for edge, _ in model.strongest(SHOWN)]
+            yield "Suspected", listed(edges, SHOWN)
+
+
+def about_plate(
+    findings: TableFindings, plate: Points, same: Sequence[int], out: Path | None, count: int
+) -> Said:
+    """How many rows there are, and what they have in common."""
+    space = findings.table.space
+    lines = [counted(len(plate), "row") + f" in {out}" * (out is not None)]
+    if len(plate) < count:
+        lines[0] += f", not {count:,}: every other allowed row is in the table already"
+    elif findings.telling:
+        each = "a prediction and its" if findings.goal.simple else "predictions and their"
+        lines[0] += f", each with {each} {LEVEL:.0%} interval{'s' * (not findings.goal.simple)}"
+    shared = {name: level for row in space.decode_all(plate) for name, level in dict(row).items()}
+    held = [f"{name}={shared[name]}" for i in same if (name := space.labels[i]) in shared]
+    return "Suggested", lines + [f"all at {', '.join(held)}"] * bool(held)
 
 
 def variable_lines(space: Space) -> list[str]:
-    """The variables, with the number of levels where it is not two."""
-    sizes = zip(space.labels, space.sizes.tolist(), strict=True)
-    return listed([name + f" ({size:,} levels)" * (size != 2) for name, size in sizes])
+    """The variables, each with its range, or its number of levels where that is not two."""
+    words = []
+    for name, own in zip(space.labels, space.variables, strict=True):
+        if isinstance(own, RangeVariable):
+            low, high, step = own.amounts[0], own.amounts[-1], own.declared.step
+            details = (
+                f" by {step:g}" if step and not own.declared.log else ", log" * own.declared.log
+            )
+            words.append(f"{name} ({low:g} to {high:g}{details})")
+        else:
+            words.append(name + f" ({counted(own.size, 'level')})" * (own.size != 2))
+    return listed(words)
 
 
-def rule_lines(rules: Sequence[Tie]) -> list[str]:
+def rule_lines(ties: Sequence[Tie]) -> list[str]:
     """The rules that suggestions keep to, and how to lift them."""
-    closing = ["Every row keeps to these, so the new ones do too; --no-rules lifts them."]
-    return labelled("Rules", [rule.words for rule in rules] + closing * bool(rules))
+    closing = [
+        "These are inferred from the table, and new rows keep to them; --no-rules lifts them."
+    ]
+    return [tie.words for tie in ties] + closing * bool(ties)
 
 
-def suspect_lines(table: Measurements, model: "TableModel") -> list[str]:
-    """Where the values are that a model of the measured rows has left out."""
-    rows = np.flatnonzero(table.measured())[model.suspects]
-    values = ", ".join(f"{value:.6g}" for value in table.values[rows[:SHOWN]])
-    cause = f"far from the rest, and left out of the model: {values}{', ...' * (len(rows) > SHOWN)}"
-    return labelled("Check", [f"{table.lines(rows)}, {cause}"] if len(rows) else [])
-
-
-def _model_lines(model: "TableModel | None") -> list[str]:
-    if model is None or model.r2 is None:
-        return labelled("Model", ["there are too few results to tell what matters"])
-    verdict = next((word for least, word in VERDICTS if model.r2 >= least), None)
-    how = verdict or "no better than their mean"
-    lines = labelled("Model", [f"predicts rows that it was not shown {how} (R² = {model.r2:.2f})"])
-    if verdict:
-        edges = [edge_label(edge, model.space.labels) for edge, _ in model.strongest(SHOWN)]
-        lines += labelled("Matters", important(model, SHOWN))
-        lines += labelled("Interactions", listed(edges, SHOWN))
+def check_lines(table: Measurements, suspects: dict[str, Indices]) -> list[str]:
+    """The results that the models have left out, and the words that may be mistyped."""
+    lines = []
+    for name, rows in suspects.items():
+        values = [f"{value:.6g}" for value in table.outcomes[name][rows]]
+        whose = f"the model of {name}" if len(table.outcomes) > 1 else "the model"
+        cause = f"far from the rest, and left out of {whose}: {' '.join(listed(values, SHOWN))}"
+        lines += [f"{table.lines(rows)}, {cause}"] * bool(len(rows))
+    for miss in near_misses(table.settings) if not table.declared else ():
+        own, place = miss.setting, table.lines(np.flatnonzero(miss.setting.codes == miss.code))
+        word = quoted(own.spellings[miss.code])
+        lines.append(f"{place}, the only {own.name} {word}: is it {quoted(miss.meant)}?")
     return lines
+
+
+def matter_lines(model: TableModel, points: Points, sign: float) -> list[str]:
+    """The most important variables, each with the model's average at its best and worst levels."""
+    shown = profiles(model, points, SHOWN)
+    return [f"{own.name} {percentage(own.share)}: {own.verdict(sign)}" for own in shown]
+
+
+def _aim(goal: Goal) -> str:
+    aims = [f"{'max' if sign > 0 else 'min'}imise {name}" for name, sign in goal.objectives.items()]
+    needs = " and ".join(each.text for each in goal.requirements)
+    return " and ".join(aims) + f", with {needs}" * bool(needs)
+
+
+def _best_rows(findings: TableFindings) -> Iterator[Said]:
+    archive, table, goal = findings.archive, findings.table, findings.goal
+    if archive.best_row is None:
+        return
+
+    def shown(row: int) -> str:
+        outcomes, rows = archive.outcomes(row), findings.rows[row]
+        values = [f"{name} " * (not goal.simple) + f"{outcomes[name]:.6g}" for name in goal.signs]
+        where = "the mean of " * (len(rows) > 1) + table.lines(rows)
+        return f"{', '.join(values)} at {table.space.show(archive.points(row))} ({where})"
+
+    if len(front := archive.front) > 1:
+        spread = np.unique(np.linspace(0, len(front) - 1, SHOWN).round().astype(int))
+        heading = f"{len(front):,} rows that no other beats in every objective"
+        yield (
+            "Trade-off",
+            [heading + ", such as" * (len(front) > SHOWN), *map(shown, front[spread])],
+        )
+    elif len(front):
+        yield "Best row", [shown(archive.best_row)]
+    else:
+        misses = archive.shortfalls(
+            lambda name: np.array(archive.outcomes(archive.best_row or 0)[name])
+        )
+        broken = [each.text for each, miss in zip(goal.requirements, misses, strict=True) if miss]
+        verdict = "none is known to meet the requirements; the nearest misses"
+        yield "Best row", [f"{verdict} {' and '.join(broken)}:", shown(archive.best_row)]
