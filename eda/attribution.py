@@ -41,11 +41,11 @@ def explain(
     if known_options(options).get("target") is not None:
         raise TypeError("explain searches for nothing, so it takes no target")
     space = Space.of(n, options.pop("names", None))
-    mixtures = Mixtures(
-        space, _read(space, baseline, "baseline", 0), _read(space, point, "point", 1)
-    )
-    checked = LoopOptions(space, baseline=space.decode(mixtures.baseline), **options)
-    ends = np.array([mixtures.baseline, mixtures.point])
+    ends = np.array([_read(space, baseline, "baseline", 0), _read(space, point, "point", 1)])
+    # A variable that applies at one end only comes and goes with its parent, and is no player.
+    mixtures = Mixtures(space, *np.where(space.active(ends), ends, ends[::-1]))
+    checked = LoopOptions(space, baseline=space.decode(ends[0]), **options)
+    checked.feasible.permit(ends)
     for end, what in zip(ends, ("baseline", "point"), strict=True):
         if rule := checked.feasible.broken(end):
             raise ValueError(f"the {what} breaks {rule}, so it has no value to explain")
@@ -61,7 +61,7 @@ def explain(
     points = np.vstack([mixtures.bits(checked.data_points[given]), game.encode(result.points)])
     values = np.append(np.array(checked.data_values)[given], result.values)
 
-    bits, finite = mixtures.bits(ends), np.isfinite(values)
+    bits, finite = mixtures.bits(np.array([mixtures.baseline, mixtures.point])), np.isfinite(values)
     measured = []
     for end, own, what in zip(ends, bits, ("baseline", "point"), strict=True):
         if not len(repeats := values[finite & (points == own).all(axis=1)]):
@@ -100,7 +100,8 @@ class Mixtures:
 
     def holds(self, points: Points) -> Flags:
         """Whether each row is a mixture."""
-        return np.asarray(((points == self.baseline) | (points == self.point)).all(axis=1))
+        mixed = (points == self.baseline) | (points == self.point) | ~self.space.active(points)
+        return np.asarray(mixed.all(axis=1))
 
     def bits(self, points: Points) -> Points:
         """Mixtures as rows with a 1 for each player that is taken from the point."""

@@ -95,7 +95,8 @@ class Options:
         x0 = inputs.read_points([] if self.x0 is None else self.x0, space, "x0")
         listed = None if self.candidates is None else space.encode(self.candidates, "candidates")
         known = np.vstack([x0, self.data_points])
-        self.feasible = FeasibleSet(space, self.constraints, self.baseline_point, listed, known, x0)
+        self.feasible = FeasibleSet(space, self.constraints, self.baseline_point, listed, known)
+        self.feasible.permit(x0)
         self.starts = inputs.starting_points(x0, self.baseline_point, self.feasible)
         self.prior_edges = inputs.read_prior(self.prior, space)
         if relative := [each.text for each in self.goal.requirements if each.factor]:

@@ -153,16 +153,20 @@ def describe(constraint: Constraint) -> str:
     return f"the test {getattr(constraint, '__name__', type(constraint).__name__)}"
 
 
-def passes(test: Test, space: Space, point: Points) -> bool:
-    """Put a point to a user's test, which gets a copy of its own."""
+def passes(test: Test, space: Space, points: Points) -> list[bool]:
+    """Put some points to a user's test, which gets copies of its own."""
+    answers: list[bool] = []
     try:
-        answer = test(space.decode(point))
-        if isinstance(answer, float) and answer not in (0, 1):  # as for SciPy; which sign is meant?
-            raise TypeError(f"a constraint must return True or False, not {answer}")
-        return bool(answer)
+        for point in space.decode_all(points):
+            answer = test(point)
+            if isinstance(answer, float) and answer not in (0, 1):  # as for SciPy, but which sign?
+                raise TypeError(f"a constraint must return True or False, not {answer}")
+            answers.append(bool(answer))
     except Exception as error:
-        error.add_note(f"in the constraint that is {describe(test)}, at {space.show(point)}")
+        place = space.show(points[len(answers)])
+        error.add_note(f"in the constraint that is {describe(test)}, at {place}")
         raise
+    return answers
 
 
 def _bound(kind: Any, total: float, of: Variables | None, weights: Any) -> Bound:

@@ -36,7 +36,7 @@ class FeasibleSet:
     """The points that meet the constraints and, if there are `candidates`, are among them.
 
     All points here are level numbers. `hints` may be feasible, and help where few points are.
-    Values that the space never proposes are infeasible, except those of the baseline and `given`.
+    Values that the space never proposes are infeasible, except the baseline's: see `permit`.
     An empty set is refused. Every answer depends only on its arguments, not on earlier calls.
     """
 
@@ -47,13 +47,12 @@ class FeasibleSet:
         baseline: Points | None = None,
         candidates: Points | None = None,
         hints: Points | None = None,
-        given: Points | None = None,
     ) -> None:
         self.space = space
         self.constraints = checked_constraints(constraints)
         self.constrained = bool(self.constraints) or candidates is not None
         self.baseline = None if baseline is None else baseline.ravel()
-        self._given = self._stacked(baseline, given)
+        self._given = self._stacked(baseline)
         self.candidates: Points | None = None
         self._lists: dict[int, Points | None] = {}
         self._catalogues: dict[int, tuple[Points, bool]] = {}
@@ -93,6 +92,10 @@ class FeasibleSet:
     def limits(self) -> Floats:
         """The limit of each row of `loads`, with slack for rounding."""
         return self.region.rows.limits
+
+    def permit(self, points: Points) -> None:
+        """Allow the values that a user gave to be evaluated, also between the steps of a range."""
+        self._given = self._stacked(self._given, points)
 
     def contains(self, points: Points) -> Flags:
         """Whether each row is feasible. A single point counts as one row."""

@@ -128,7 +128,8 @@ def list_points(rows: Rows, most: int) -> Wide | None:
     extra = rows.loads - np.repeat(
         np.minimum.reduceat(rows.loads, rows.offsets[:-1], 1), np.diff(rows.offsets), axis=1
     )
-    steps = STEPS_PER_CELL * (len(points) + 1) * int(rows.offsets[-1])
+    cells = int(np.diff(rows.offsets).clip(max=MOST_TRIED).sum())
+    steps = STEPS_PER_CELL * ((len(points) + 1) * cells + int(rows.offsets[-1]))
     count = _backtrack(rows._replace(loads=extra), rows.limits - least_totals(rows), points, steps)
     return None if count < 0 else points[:count].copy()
 

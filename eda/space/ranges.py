@@ -21,9 +21,10 @@ STEPS = 2000
 LARGEST = 1e150
 """The largest size of a range's values. Sizes below its inverse count as zero."""
 
-SIGN_BIT, EXPONENT_SHIFT = 1 << 62, -511
-"""A value off the grid has its own bits as its level number. Scaled by this power of two, its
-exponent leaves a bit free for the sign, so the number is positive and beyond every grid's."""
+EXPONENT_SHIFT, SIGN_BIT, LEAST_OFF_GRID = -511, 1 << 62, 1 << 52
+"""A value off the grid has its own 64 bits as its level number, so a space never has to change.
+The value is first scaled by a power of two, which frees a bit for its sign. The level number is
+then positive, and beyond those of every grid."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -155,7 +156,7 @@ class RangeLevels(Sequence[Any]):
     def __getitem__(self, number: Any) -> Any:
         if isinstance(number, slice):
             return tuple(map(self.__getitem__, range(len(self))[number]))
-        declared, off_grid = self._declared, number >= np.finfo(np.float64).eps ** -1
+        declared, off_grid = self._declared, number >= LEAST_OFF_GRID
         value = float(_off_grid(number) if off_grid else self._amounts[number])
         if not (declared.whole and value.is_integer()):
             return value

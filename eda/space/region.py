@@ -75,15 +75,15 @@ class Region:
         """Whether each row is inside. Tests see only the points that meet the bounds."""
         inside = self.within_bounds(points)
         for test in self.tests:
-            for k in np.flatnonzero(inside).tolist():
-                inside[k] = passes(test, self.space, points[k])
+            inside[inside] = passes(test, self.space, points[inside])
         return inside
 
     def broken(self, point: Points) -> str | None:
         """The first constraint that a point breaks, in words."""
         if self.bounds and (row := self._first_broken(point)[0]) >= 0:
             return describe(self._owners[row][0])
-        return next((describe(t) for t in self.tests if not passes(t, self.space, point)), None)
+        failed = (test for test in self.tests if not passes(test, self.space, point[np.newaxis])[0])
+        return next(map(describe, failed), None)
 
     def listed(self, most: int, most_tested: int = MAX_TESTED) -> Points | None:
         """All points inside, unless they are more than `most`, or too many must be tested."""

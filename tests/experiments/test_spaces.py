@@ -153,3 +153,26 @@ def test_a_run_that_version_1_can_hold_is_written_as_version_1(compare):
         ("knapsack", 2),
         ("ones", 1),
     ]
+
+
+def test_ranges_and_conditions_are_compared_within_their_sum(compare):
+    space = dict.fromkeys("ab", eda.real(0, 100)) | {"kind": ["none", "salt"]}
+    space["dose"] = eda.when(eda.real(1, 9), kind="salt")
+    baseline, seen = {"a": 100 / 3, "b": 200 / 3, "kind": "none"}, []
+
+    def f(point):
+        seen.append(point)
+        return point["a"]
+
+    rules = {
+        "space": space,
+        "baseline": baseline,
+        "constraints": [eda.exactly(100, of=["a", "b", "dose"])],
+    }
+    learners = ["subset-walsh", "random", "one-plus-one", "optuna-tpe"]
+    for run in compare(f, learners, seeds=1, budget=14, **rules).runs:
+        assert (run.error, run.evaluations, run.history[0]) == (None, 14, (1, 100 / 3))
+        assert len(run.level_numbers) == 4
+    for point in seen:
+        assert ("dose" in point) == (point["kind"] == "salt")
+        assert point["a"] + point["b"] + point.get("dose", 0) == pytest.approx(100)

@@ -6,6 +6,7 @@ import pytest
 import eda
 import problems
 from eda.space.feasible import FeasibleSet
+from eda.space.space import Space
 from problems.space_file import read_space
 
 CLEAN = """
@@ -119,3 +120,68 @@ def test_a_misspelt_name_and_a_level_that_a_shell_would_read_are_refused():
         problems.Program([sys.executable, "-{levl}"], space)
     with pytest.raises(ValueError, match="interpret its level 'a b'"):
         problems.Program(["sh", "-ec", "echo {level} {note}"], space)
+
+
+RANGES = """
+[variables]
+kernel = ["rbf", "poly"]
+rate = { real = [1e-4, 5], log = true }
+tree.width = { integer = [4, 100000], log = true }
+tree.leaves = { from = 1, to = 3, when = { kernel = ["rbf"] } }
+degree = { levels = [2, 3, 4], when = { kernel = "poly" } }
+heat = { real = [60, 110], when = { tree.leaves = 2 } }
+fft.real = [false, true]
+
+[baseline]
+kernel = "poly"
+rate = 0.0123456789
+tree.width = 77777
+degree = 3
+fft.real = true
+"""
+
+
+def test_ranges_and_conditions_are_those_of_python(tmp_path):
+    (path := tmp_path / "space.toml").write_text(RANGES)
+    space, baseline, _ = read_space(path)
+    assert space == Space.of(
+        {
+            "kernel": ["rbf", "poly"],
+            "rate": eda.real(1e-4, 5, log=True),
+            "tree.width": eda.integer(4, 100_000, log=True),
+            "tree.leaves": eda.when([1, 2, 3], kernel="rbf"),
+            "degree": eda.when([2, 3, 4], kernel="poly"),
+            "heat": eda.when(eda.real(60, 110), {"tree.leaves": 2}),
+            "fft.real": [False, True],
+        }
+    )
+    assert list(baseline.values()) == ["poly", 0.0123456789, 77777, 3, True]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("[1e-4, 5]", "[0, 5]", "'rate'.*above zero"),
+        ("[1e-4, 5]", "[1, 2, 5]", "'rate' needs the two ends"),
+        ("[60, 110]", "[110, 60]", "'heat'.*empty"),
+        ("5], log", "5], lg", "'rate' needs a list of levels"),
+        ('{ kernel = "poly" }', '"poly"', "'degree' needs a table of parents"),
+        ('{ kernel = "poly" }', '{ kernel = "polly" }', "'degree' applies when kernel = 'polly'"),
+        ("degree = 3", "", "the baseline gives no level for 'degree'"),
+    ],
+)
+def test_a_bad_range_or_condition_is_refused_by_name(tmp_path, old, new, cause):
+    (path := tmp_path / "space.toml").write_text(RANGES.replace(old, new))
+    with pytest.raises(ValueError, match=cause):
+        read_space(path)
+
+
+def test_a_command_leaves_out_the_options_of_inactive_variables():
+    space = {"kind": ["a", "b"], "x": eda.real(0, 1), "k": eda.when([1, 2], kind="b")}
+    script = (
+        "import sys, json; print(json.dumps({'words': len(sys.argv), 'size': len(sys.argv[-1])}))"
+    )
+    words = ["--x={x}", "--k={k}", "--k", "{k}", "k={k}", "-k{k}", "first", "{k}"]
+    program = problems.Program([sys.executable, "-c", script, *words], space)
+    assert program({"kind": "b", "x": 0.5, "k": 2}) == {"words": 9, "size": 1}
+    assert program({"kind": "a", "x": 0.5}) == {"words": 4, "size": 0}

@@ -123,3 +123,11 @@ def test_a_conditional_function_has_an_exact_transform():
 def test_a_bad_condition_is_refused_by_name(changes, cause):
     with pytest.raises(ValueError, match=cause):
         Space.of(NESTED | changes)
+
+
+def test_a_difference_is_not_credited_to_a_variable_that_applies_at_one_end_only():
+    space = {"heat": eda.real(0, 9, step=1), "kind": ["none", "salt"]}
+    space["dose"] = eda.when(eda.real(0, 1), kind="salt")
+    point, baseline = {"heat": 2.5, "kind": "salt", "dose": 0.123456}, {"heat": 1, "kind": "none"}
+    found = eda.explain(lambda p: p["heat"] + p.get("dose", 0), space, point, baseline)
+    assert dict(found.shapley) == pytest.approx({"heat": 1.5, "kind": 0.123456, "dose": 0})
