@@ -42,7 +42,10 @@ class Game:
             abs(model.constant) + sum(map(abs, model.terms.values()))
         )
         """An effect of this size or less is zero."""
-        self._by_values = model.space.conditional  # a term may vanish between the two points
+        # A conditional term may vanish between the two points, and a link bends the sum.
+        self._by_values = model.space.conditional or model.link is not None
+        if model.link is not None:
+            self.rounding = DOUBLE_ROUNDING * np.abs(model.at(np.array([baseline, point]))).max()
 
     def shapley(self) -> Floats:
         """Each variable's share of the difference between the model's two values."""

@@ -50,7 +50,9 @@ def interaction_rows(run: Findings, count: int) -> Rows:
         yield "Interactions", named(found.established)
     if count and found.suspected:
         yield "Suspected", named(found.suspected)
-    if found.by_model:
+    if link := run.model.link:
+        yield "Scale", [f"the model is a sum of terms in {link}, where f is the value"]
+    if found.by_model or link:
         return
     tested = found.cubes.pairs[1]
     if scale := found.cubes.simpler_scale():

@@ -36,7 +36,7 @@ class Archive:
         """How many different feasible points have been evaluated."""
         self.infeasible_rows: list[int] = []
         """Given rows that break a constraint. They are usable, but never among the best."""
-        self._penalties = Penalties()
+        self.penalties = Penalties()
         self._packed = np.tile(self._pack(np.zeros(self.n, dtype=self.space.dtype)), (64, 1))
         self._values = np.empty((2, 64))
         self._size = 0
@@ -132,12 +132,12 @@ class Archive:
             self.best_row = row
 
     def _store(self, value: float) -> None:
-        ceiling = self._penalties.ceiling
+        ceiling = self.penalties.ceiling
         if math.isfinite(value):
-            self._penalties.note(value)
+            self.penalties.note(value)
         self._values[:, self._size - 1] = -math.inf if value <= ceiling else value, value
-        if self._penalties.ceiling != ceiling:
-            penalised = self.measured <= self._penalties.ceiling
+        if self.penalties.ceiling != ceiling:
+            penalised = self.measured <= self.penalties.ceiling
             self.values[:] = np.where(penalised, -np.inf, self.measured)
 
     def _is_nearer_baseline(self, point: Points) -> bool:

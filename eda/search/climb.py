@@ -9,6 +9,7 @@ from eda.arrays import Edge, Floats, Indices, Points
 from eda.search.groups import GroupSize
 from eda.search.protocol import Batch, Context, Probing
 from eda.search.tasks import Task, TaskPool, value_at
+from eda.walsh.link import Link
 from eda.walsh.model import WalshModel
 
 SWEEPS, PLATEAU_SWEEPS = 4, 6
@@ -40,8 +41,9 @@ class Climb:
     def __init__(self, context: Context) -> None:
         self._context = context
         self.point: Points = np.zeros(context.n, dtype=context.space.dtype)
-        self.effects: Floats = np.full(context.n, np.nan)
+        self.effects: Floats = np.where(context.space.sizes > 1, np.nan, 0.0)
         """What changing each variable from its present level did when last tried."""
+        self._ends = np.full((context.n, 2), np.nan)  # the two values behind each effect
         self.unbounded = False
         """Whether more variables matter as fitness rises, so that no sparse model will fit."""
         self._requested: Points | None = None
@@ -68,6 +70,12 @@ class Climb:
             records.append(archive.best_row)
         self.unbounded = bool(np.count_nonzero(self.effects) >= UNBOUNDED_GROWTH * max(active, 1))
 
+    def effects_on(self, link: Link | None) -> Floats:
+        """The effects on a link's scale."""
+        if link is None:
+            return self.effects
+        return np.where(self.effects == 0, 0.0, np.diff(link(self._ends))[:, 0])
+
     def model(self) -> WalshModel:
         """The effects of the two-level variables so far, as a model with no interactions."""
         archive, space = self._context.archive, self._context.space
@@ -91,6 +99,7 @@ class Climb:
 
     def _sweep(self, order: Indices, patience: float = np.inf) -> Probing[None]:
         """Try these variables in turn, and end at the best point known."""
+        order = order[self._context.space.sizes[order] > 1]
         archive, size, waiting = self._context.archive, GroupSize(), deque(order.tolist())
         expected = self.effects[order[:UNCHANGED]]
         record, idle = archive.best_row, 0
@@ -146,7 +155,7 @@ class Climb:
             self._move_to_best()
         gain = after - before
         if len(group) == 1:
-            self.effects[group] = gain
+            self.effects[group], self._ends[group] = gain, (before, after)
         if gain == 0 or (gain > 0 and len(group) == 1):
             self._move(np.where(trial != base, trial, self.point))
         return gain
@@ -157,5 +166,6 @@ class Climb:
         self._move(archive.points(archive.best_row))
 
     def _move(self, point: Points) -> None:
-        self.effects[point != self.point] *= -1
+        moved = point != self.point
+        self.effects[moved], self._ends[moved] = -self.effects[moved], self._ends[moved, ::-1]
         self.point = point

@@ -7,6 +7,7 @@ from eda.sampling.sample import sample_optima
 from eda.search.fresh import mutants, skewed_points, topped_up
 from eda.search.moves import changed
 from eda.search.protocol import Batch, Context, Probing, Structure
+from eda.walsh.link import scaled
 from eda.walsh.model import WalshModel
 
 CHECKS_PER_CELL = 8
@@ -31,6 +32,16 @@ ROUNDING = 1e-12
 """The default tolerance, as a share of the largest value that the model could take."""
 
 
+def may_be_exact(context: Context) -> bool:
+    """Whether a sum of tables, with a cell for each level, could give every value of a run."""
+    space, archive = context.space, context.archive
+    if context.noisy or not archive.goal.simple or space.conditional:
+        return False
+    return space.closed or not (
+        (space.ranges & space.continuous).any() or len(space.off_grid(archive.points()))
+    )
+
+
 def mispredicted(
     structure: Structure, model: WalshModel, values: Floats, predictions: Floats
 ) -> Flags:
@@ -39,7 +50,8 @@ def mispredicted(
     if tolerance is None:
         tolerance = sum(abs(ROUNDING * size) for size in [model.constant, *model.terms.values()])
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.isfinite(values) & ~(np.abs(values - predictions) <= tolerance)
+        errors = scaled(values, model.link) - scaled(predictions, model.link)
+        return np.isfinite(values) & ~(np.abs(errors) <= tolerance)
 
 
 class ModelChecks:

@@ -1,15 +1,20 @@
 """The strategies for a model that gives every value: a learner has one, or grows one."""
 
+import numpy as np
+
 from eda.arrays import Edge
 from eda.search.climb import Climb
-from eda.search.evidence import looks_sparse
-from eda.search.exact import CHECKS_PER_CELL, MOST_CHECKS, ModelChecks
+from eda.search.evidence import find_link, looks_sparse, squares_of
+from eda.search.exact import CHECKS_PER_CELL, MOST_CHECKS, ModelChecks, may_be_exact
 from eda.search.learning import Learning
 from eda.search.moves import Guide
 from eda.search.proposer import Proposer
 from eda.search.protocol import Batch, Context, Probing, Structure
 from eda.search.strategy import SHORT_RUN, Ending, ModelKind, Strategy
 from eda.walsh.model import WalshModel
+
+LINK_VARIABLES = 5
+"""After the climb, a link is fitted to the pairs among so many variables that have an effect."""
 
 OVERRUN, TELLING_PROGRESS = 1.5, 0.15
 """Exact growth ends if, this far through, it looks set to need this many times what is left."""
@@ -21,12 +26,12 @@ LARGE_GAP = 8
 """Beside an exact model, the network is fitted to fill a batch only if that lacks so many."""
 
 
-class Diagnosis(Strategy):
+class SparsityTest(Strategy):
     """A few evaluations that tell whether exact growth is worth its price."""
 
     def generation(self, last: Ending) -> Probing[Ending]:
-        """Test whether random pairs of variables add up."""
-        sparse = yield from looks_sparse(self.context)
+        """Test whether random pairs of variables add up, on any scale."""
+        sparse = yield from looks_sparse(self.context, on_any_scale=True)
         return Ending(ModelKind.GROWING if sparse else ModelKind.APPROXIMATE)
 
 
@@ -83,22 +88,25 @@ class ExactSearch(Strategy):
     def _sample(self, structure: Structure, model: WalshModel) -> Probing[bool]:
         """Whether the model's best point was as predicted, and no search found a better one."""
         has_value, predicted = yield from self._checks.try_best(structure, model)
-        order = max(map(len, model.terms), default=0)
-        too_rare_for_checks = order > self._highest_order and CHECKS_PER_CELL << order > MOST_CHECKS
+        order = _order(model)
+        too_rare_for_checks = order > self._highest_order and not _checks_can_see(order)
         self._highest_order = max(order, self._highest_order)
         no_value = structure.settled and not has_value
         checked = predicted and self._checks.converged
         if too_rare_for_checks or no_value or self._idle >= MOST_IDLE or checked:
-            predicted &= not (yield from self._search_while_gaining())
+            # Given time, the network learns where the function has no value. This model cannot.
+            short = self.context.left < SHORT_RUN * self.context.sweep
+            guide = self._guide if has_value or short else None
+            predicted &= not (yield from self._search_while_gaining(guide))
         return predicted
 
-    def _search_while_gaining(self) -> Probing[bool]:
+    def _search_while_gaining(self, guide: Guide | None) -> Probing[bool]:
         context, archive = self.context, self.context.archive
         first, record = archive.improved_at, None
         while archive.improved_at != record and not context.plain:
             record = archive.improved_at
             yield from self._spend(
-                lambda count: self.proposer.propose(count, self._guide), SHORT_RUN * context.sweep
+                lambda count: self.proposer.propose(count, guide), SHORT_RUN * context.sweep
             )
         return archive.improved_at != first
 
@@ -108,18 +116,26 @@ class GrowthSearch(ExactSearch):
 
     def __init__(self, context: Context, learning: Learning, proposer: Proposer) -> None:
         super().__init__(context, learning, proposer)
-        self.possible = hasattr(learning.learner, "probe") and not (
-            context.noisy or context.feasible.constrained
-        )
-        """Whether it may still be tried, which it is only once."""
+        self._tried = False
         self._climb: Climb | None = None
         self._probed_from = 0
 
+    @property
+    def possible(self) -> bool:
+        """Whether it may still be tried, which it is only once."""
+        able = hasattr(self.learning.learner, "probe") and not self.context.feasible.constrained
+        return able and not self._tried and may_be_exact(self.context)
+
     def generation(self, last: Ending) -> Probing[Ending]:
         """Climb if this is the first, and then grow, sample and check."""
-        if (self.possible and not (yield from self._climbed())) or self._overruns():
-            return Ending(ModelKind.APPROXIMATE)
-        structure = yield from self.learning.learn("probe")
+        archive, structure = self.context.archive, Structure()
+        if (self._tried or (yield from self._climbed())) and not self._overruns():
+            structure = yield from self.learning.learn("probe")
+        # A flat penalty on a count or a sum is a term of all its variables, and spoils every fit.
+        model = structure.model
+        stuck = model is None or not _checks_can_see(_order(model)) or self._idle >= MOST_IDLE
+        if (stuck and archive.penalties.suspect_floor(archive.values)) or not structure.exact:
+            return Ending(self._kind_of(Structure()))
         return (yield from self._follow(structure, ModelKind.GROWING))
 
     def snapshot(self) -> Structure:
@@ -129,12 +145,17 @@ class GrowthSearch(ExactSearch):
         return super().snapshot()
 
     def _climbed(self) -> Probing[bool]:
-        """Whether a sparse model may still exist after the climb."""
+        """Climb, and find the scale. Returns whether a sparse model may still exist."""
         context = self.context
-        self.possible, context.model.grows = False, True
+        self._tried = context.model.grows = True
         self._climb = climb = Climb(context)
         yield from climb.run()
-        self._climb, context.effects, self._probed_from = None, climb.effects, len(context.archive)
+        if not climb.unbounded:
+            active = context.rng.permutation(np.flatnonzero(np.abs(climb.effects) > 0))
+            squares = squares_of(context, climb.point, active[:LINK_VARIABLES])
+            context.link = yield from find_link(context, squares)
+        context.effects = climb.effects_on(context.link)
+        self._climb, self._probed_from = None, len(context.archive)
         return not climb.unbounded
 
     def _overruns(self) -> bool:
@@ -142,3 +163,11 @@ class GrowthSearch(ExactSearch):
         spent = len(context.archive) - self._probed_from
         telling = context.optimising and progress >= TELLING_PROGRESS
         return telling and spent * (1 / progress - 1) > OVERRUN * context.left
+
+
+def _order(model: WalshModel) -> int:
+    return max(map(len, model.terms), default=0)
+
+
+def _checks_can_see(order: int) -> bool:
+    return CHECKS_PER_CELL << order <= MOST_CHECKS

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from eda.arrays import Edge
-from eda.search.exact import mispredicted
+from eda.search.exact import may_be_exact, mispredicted
 from eda.search.fresh import topped_up
 from eda.search.protocol import Batch, Context, Learner, Probing, Structure
 from eda.search.trust import Forecasts
@@ -36,7 +36,7 @@ class Learning:
     def learn(self, method: str = "learn") -> Probing[Structure]:
         """The edges K of eq. 4 and, where least squares is exact or is asked for, their α_K."""
         context, before = self._context, len(self._context.archive)
-        if self._learned == (method, before):  # another strategy has asked, and handed over
+        if method == "learn" and self._learned == (method, before):  # another strategy has asked
             return self.structure
         if context.surprises or not self._found_exact:
             self._found_exact = False
@@ -86,8 +86,7 @@ class Learning:
         terms = sum(map(context.network.basis.count, edges))
         missing = terms + SPARE_POINTS - len(archive.usable())
         affordable = missing <= (context.left / 2 if len(edges) > context.n else 0)
-        useful = archive.goal.simple and not context.noisy
-        if not (asked or (useful and affordable and terms <= MAX_TERMS)):
+        if not (asked or (affordable and terms <= MAX_TERMS and may_be_exact(context))):
             return structure
         if unchanged and structure.exact and structure.settled:
             missing = max(missing, terms // TERMS_PER_TOP_UP)  # the points were too alike

@@ -2,11 +2,16 @@
 
 import numpy as np
 
+from eda.arrays import Floats
+
 LEAST_PENALTY, LEAST_RATIO = 999_999.0, 1e4
 """A penalty is at least this large, and this many times larger than every other value."""
 
 ABSORBING_RATIO = 1e13
 """A number this many times larger than another leaves under three of its digits in their sum."""
+
+FLOOR_SHARE, FEWEST_OTHERS = 0.25, 4
+"""A worst value of any size looks like a penalty if a search keeps meeting it this often."""
 
 
 class Penalties:
@@ -18,6 +23,7 @@ class Penalties:
     def __init__(self) -> None:
         self.ceiling = -np.inf
         """Values up to this one are penalties."""
+        self._floor = -np.inf
         self._huge = self._others = (np.inf, -np.inf)  # the least and the greatest
 
     def note(self, value: float) -> None:
@@ -29,4 +35,14 @@ class Penalties:
         (lowest, mildest), (least, greatest) = self._huge, self._others
         ratio = LEAST_RATIO if lowest == mildest else ABSORBING_RATIO
         apart = least < greatest and -mildest / ratio >= max(-least, greatest)
-        self.ceiling = mildest if apart else -np.inf
+        self.ceiling = max(mildest if apart else -np.inf, self._floor)
+
+    def suspect_floor(self, values: Floats) -> bool:
+        """From the next value on, take the worst of these for a penalty, if it looks like one.
+
+        Returns whether there is such a value.
+        """
+        levels, later = np.unique(values[np.isfinite(values)]), values[len(values) // 2 :]
+        if len(levels) > FEWEST_OTHERS and np.mean(later == levels[0]) >= FLOOR_SHARE:
+            self._floor = float(levels[0])
+        return self._floor > -np.inf

@@ -20,6 +20,7 @@ from eda.search.archive import Archive
 from eda.search.models import OutcomeModel
 from eda.space.feasible import FeasibleSet
 from eda.space.space import Space
+from eda.walsh.link import Link
 from eda.walsh.model import WalshModel
 
 T = TypeVar("T")
@@ -71,6 +72,8 @@ class Context:
     """About how many more evaluations a time limit allows, once half of it has passed."""
     pending: dict[bytes, Points] = field(default_factory=dict)
     """The points that are handed out and have no value yet, by `point.tobytes()`."""
+    link: Link | None = None
+    """For `probe`: the scale on which pairs of variables add up, if not the function's own."""
 
     def __post_init__(self) -> None:
         self.space = self.space or self.archive.space
@@ -151,7 +154,8 @@ class Learner(Protocol):
 
     It may also have a generator `probe(context)`, which grows an exact model from the best point.
     The schedule calls that in place of `learn`, after a climb, while exact growth looks
-    affordable. `probe` gives up by returning a structure that is not exact.
+    affordable. It may use what the climb has found: `context.link`, and `context.effects`, which
+    are on that link's scale. `probe` gives up by returning a structure that is not exact.
     """
 
     def learn(self, context: Context) -> Structure | Probing[Structure]:

@@ -18,6 +18,7 @@ from eda.search.strategy import SHORT_RUN
 from eda.search.survey import JUDGED
 from eda.search.trust import ENOUGH_CHECKS, FEWEST, Forecasts, isolated, r_squared, sure_r_squared
 from eda.walsh.fitting import fit_complete, with_singles
+from eda.walsh.link import scaled
 from eda.walsh.model import WalshModel
 
 GOOD_VALUES, EXACT_SHARE = 20, 0.05
@@ -77,7 +78,11 @@ def report_of(
     )
     predictions = archive.predictions(model, rows)
     wrong = mispredicted(structure, model, values, predictions).any()
-    if held and not wrong and _is_exact(values, predictions):
+    if (
+        held
+        and not wrong
+        and _is_exact(*(scaled(each, model.link) for each in (values, predictions)))
+    ):
         exact = held >= ENOUGH_CHECKS or converged
         trust = Trust(exact=exact, checks=held, matched=not exact)
         return Report(model, trust, structure.reasons, None, hints, tested[-held:], probed)
@@ -173,10 +178,10 @@ def _is_exact(values: Floats, predictions: Floats) -> bool:
 def _hints(context: Context) -> tuple[str, ...]:
     archive, network, hints = context.archive, context.network, []
     if count := np.count_nonzero(np.isfinite(archive.measured) & np.isinf(archive.values)):
-        size = -archive.measured[np.isinf(archive.values)].max()
+        size = abs(archive.measured[np.isinf(archive.values)].max())
         hints.append(
-            f"{count:,} values, of size {size:.3g} or more, were taken for penalties. Their points "
-            "count as infeasible, and the model does not describe them."
+            f"{count:,} values were taken for penalties, the mildest of size {size:.3g}. Their "
+            "points count as infeasible, and the model does not describe them."
         )
     if len(archive.usable()) >= FEWEST and context.model.all_alike:
         hints.append(

@@ -3,7 +3,7 @@
 import math
 
 from eda.search.confirming import Confirming
-from eda.search.exact_search import Diagnosis, ExactSearch, GrowthSearch
+from eda.search.exact_search import ExactSearch, GrowthSearch, SparsityTest
 from eda.search.learning import Learning
 from eda.search.network_search import NetworkSearch
 from eda.search.population import PlainDeum
@@ -20,7 +20,7 @@ class Strategies:
 
     def __init__(self, context: Context, learning: Learning) -> None:
         shared = context, learning, Proposer(context)
-        self.diagnosis, self.growth = Diagnosis(*shared), GrowthSearch(*shared)
+        self.diagnosis, self.growth = SparsityTest(*shared), GrowthSearch(*shared)
         self.exact, self.network = ExactSearch(*shared), NetworkSearch(*shared)
         self.plain, self.confirming = PlainDeum(*shared), Confirming(*shared)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from eda.arrays import Points
 from eda.search.protocol import Batch, Context
+from eda.walsh.link import scaled
 
 T = TypeVar("T")
 
@@ -29,10 +30,10 @@ def row_of(context: Context, point: Points, phase: str) -> Task[int | None]:
 
 
 def value_at(context: Context, point: Points, phase: str) -> Task[float]:
-    """The value of a point, or NaN if it fails or is infeasible."""
+    """The value of a point on the link's scale, or NaN if it fails or is infeasible."""
     row = yield from row_of(context, point, phase)
     value = nan if row is None else float(context.archive.values[row])
-    return value if value > -np.inf else nan
+    return scaled(value, context.link) if value > -np.inf else nan
 
 
 class TaskPool:

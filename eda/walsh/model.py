@@ -14,6 +14,7 @@ import numpy as np
 from eda.arrays import Edge, Floats, Points
 from eda.space.space import Space
 from eda.walsh.backgrounds import Backgrounds
+from eda.walsh.link import Link
 from eda.walsh.series import WalshSeries
 from eda.walsh.stored import model_arguments, model_text
 from eda.walsh.subset import Probe
@@ -35,10 +36,24 @@ class WalshModel(WalshSeries):
     array([1., 3.])
     """
 
+    link: Link | None = None
+    """The scale of the sum, if that is not the function's own. Predictions are mapped back."""
+
+    def through(self, link: Link | None) -> Self:
+        """The model whose values on the link's scale are this sum."""
+        model = copy.copy(self)
+        model.link = link
+        return model
+
+    def at(self, points: Points) -> Floats:
+        """The value at a point of level numbers, or at each row of them. They are not checked."""
+        sums = super().at(points)
+        return sums if self.link is None else self.link.inverse(sums)
+
     @property
     def explicit(self) -> "WalshModel":
-        """The model without its dense part."""
-        if self.dense is None:
+        """The sum of the terms and tables, without the dense part or the link."""
+        if self.dense is None and self.link is None:
             return self
         return WalshModel(self.space, self._terms, self._constant, tables=self.tables)
 
@@ -107,13 +122,14 @@ class WalshModel(WalshSeries):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, which `load` reads back exactly, but for the `posterior`."""
-        Path(path).write_text(model_text(self.explicit, self.dense), encoding="utf-8")
+        Path(path).write_text(model_text(self.explicit, self.dense, self.link), encoding="utf-8")
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "WalshModel":
         """Read a model that `save` wrote."""
         try:
-            return cls(**model_arguments(Path(path).read_bytes()))
+            arguments, link = model_arguments(Path(path).read_bytes())
+            return cls(**arguments).through(link)
         except json.JSONDecodeError as error:
             raise ValueError(f"cannot load {path}: it is not valid JSON ({error})") from None
         except KeyError as error:
@@ -127,7 +143,7 @@ class WalshModel(WalshSeries):
         tables = {edge: -table for edge, table in self.tables.items()}
         dense = None if self.dense is None else -self.dense
         model = WalshModel(self.space, terms, 0.0 - self._constant, tables=tables, dense=dense)
-        model.posterior = self.posterior
+        model.posterior, model.link = self.posterior, self.link and -self.link
         return model
 
     def __eq__(self, other: object) -> bool:
@@ -136,13 +152,14 @@ class WalshModel(WalshSeries):
         mine = (self.space, self._constant, self._terms, self.dense, self.tables.keys())
         theirs = (other.space, other._constant, other._terms, other.dense, other.tables.keys())
         same = (np.array_equal(table, other.tables[edge]) for edge, table in self.tables.items())
-        return mine == theirs and all(same)
+        return mine == theirs and self.link == other.link and all(same)
 
     def __repr__(self) -> str:
         order = max(map(len, self.terms), default=0)
+        link = "" if self.link is None else f", link={self.link}"
         return (
             f"<WalshModel n={self.n}, terms={len(self.terms)}, order={order}, "
-            f"constant={self.constant:g}>"
+            f"constant={self.constant:g}{link}>"
         )
 
     def _read(self, X: Any) -> tuple[Points, bool]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from eda.arrays import Edge
 from eda.checks import check_version, whole_number
 from eda.space.space import Space
 from eda.walsh.dense import Dense
+from eda.walsh.link import Link
 from eda.walsh.series import WalshSeries
 
 FORMAT = "walsh-eda model"
@@ -18,17 +20,21 @@ FORMAT = "walsh-eda model"
 VERSION = 3
 """The newest version of that format. The oldest that can hold the model is written."""
 
+LINK_KEYS = ("kind", "slope", "shift", "power")
 
-def model_text(model: WalshSeries, dense: Dense | None) -> str:
+
+def model_text(model: WalshSeries, dense: Dense | None, link: Link | None) -> str:
     """A model's explicit part and its dense one as JSON, with one entry of each list a line."""
     space, described = model.space, model.space.to_json()
     version = 2 if space.named or dense is not None else 1
-    if not _fits_version_2(space):
+    if link or not _fits_version_2(space):
         version = VERSION
     for row, own in zip(described.get("variables", ()), space.variables, strict=False):
         if version == VERSION and own.ordered and not own.is_range:
             row["scale"] = own.scale.name
     fields = {"format": FORMAT, "version": version, **described}
+    if link:
+        fields["link"] = asdict(link)
     fields["constant"] = model.constant
     fields["terms"] = [
         {"edge": edge, "coefficient": model.terms[edge]}
@@ -50,8 +56,8 @@ def model_text(model: WalshSeries, dense: Dense | None) -> str:
     return "{\n" + ",\n".join(_field(*field) for field in fields.items()) + "\n}\n"
 
 
-def model_arguments(text: bytes) -> dict[str, Any]:
-    """What a saved model's text gives to the constructor."""
+def model_arguments(text: bytes) -> tuple[dict[str, Any], Link | None]:
+    """What a saved model's text gives to the constructor, and its link."""
     stored = json.loads(text)
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise ValueError(f'it is not a saved model, which has "format": "{FORMAT}"')
@@ -72,7 +78,9 @@ def model_arguments(text: bytes) -> dict[str, Any]:
             for point in (point for point in points if len(point) == space.n):
                 point[i] = space.number(i, point[i], "the dense part")
         arguments["dense"] = Dense(space, points, weights, stored["rates"])
-    return arguments
+    if not isinstance(link := stored.get("link", {}), dict):
+        raise ValueError(f'"link" must be an object with {", ".join(LINK_KEYS)}')
+    return arguments, Link(*map(link.__getitem__, LINK_KEYS)) if link else None
 
 
 def _fits_version_2(space: Space) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from eda.arrays import Edge
 from eda.search.protocol import Reason
@@ -41,6 +41,8 @@ class View:
                 term |= reason_fields(edge, reasons.get(edge), backgrounds)
             terms.append(term)
         space = model.space.to_json() if model.space.named else {}
+        if model.link:
+            fields = fields | {"link": asdict(model.link)}
         output.echo_json(
             fields | {"names": model.names, **space, "constant": model.constant, "terms": terms}
         )
@@ -49,6 +51,8 @@ class View:
         orders = sorted(Counter(map(len, model.terms)).items())
         counts = [f"{count:,} of order {order}" for order, count in orders]
         lines = [", ".join([f"constant {model.constant:.6g}", *counts])]
+        if model.link:
+            lines.append(f"(the terms add up to {model.link}, where f is the value)")
         if not model.space.binary:
             lines.append("(on more than two levels, a term is given by its root mean square)")
         lines += term_labels(shown := model.strongest(self.top, min_order=1), model.names)

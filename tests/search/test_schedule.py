@@ -36,10 +36,10 @@ def test_a_sparse_function_gets_exact_growth(budget):
 @pytest.mark.parametrize("budget", [60, 480, None])
 def test_a_bent_function_gets_the_network_from_the_start(budget):
     def stop(result):
-        return result.evaluations >= 40
+        return result.evaluations - result.phases.get("diagnosing", 0) >= 33
 
-    result = maximize(lambda x: TRAP(x) ** 2, 60, budget=budget, callback=stop)
-    assert result.phases["sampling"] > 20
+    result = maximize(lambda x: TRAP(x) + TRAP(x) ** 3 / 1000, 60, budget=budget, callback=stop)
+    assert result.phases["sampling"] > 20 and result.phases.get("diagnosing", 0) <= 22
     assert not result.phases.keys() & {"climbing", *PROBES}
 
 

@@ -21,10 +21,10 @@ def scrambled(x):
     [
         scrambled,
         lambda x: TRAP(x) + scrambled(x),
-        lambda x: TRAP(x) ** 2,
+        lambda x: TRAP(x) + TRAP(x) ** 3 / 1000,
         problems.load("leading-ones:n=50,shuffle,mask"),
     ],
-    ids=["no structure", "noise", "square", "leading ones"],
+    ids=["no structure", "noise", "no known link", "leading ones"],
 )
 def test_little_is_spent_on_an_exact_model_that_cannot_be_had(f):
     # The run is planned for 700 evaluations, and watched for the first half.

@@ -28,7 +28,7 @@ class BitGrowth:
     def __init__(self, context: Context) -> None:
         effects = np.full(context.n, np.nan) if context.effects is None else context.effects
         self._context, self._active = context, effects != 0
-        self._model = FlipModel(*latest_best(context.archive))
+        self._model = FlipModel(*latest_best(context))
         self._residuals = Residuals(context, self._model)
         for variable in np.flatnonzero(np.abs(effects) > 0).tolist():
             self._residuals.revise((variable,), float(effects[variable]))
@@ -58,7 +58,7 @@ class BitGrowth:
         model, dropped = self._model.to_walsh(self._residuals.tolerance(0))
         roundings = 2 * (16 + model.n + max(len(self._model.terms), len(model.terms)))
         return Structure(
-            model=model,
+            model=model.through(self._context.link),
             exact=True,
             tolerance=dropped + roundings * self._residuals.rounding,
             settled=self._settled,

@@ -15,7 +15,7 @@ from eda.arrays import Edge, Flags, Floats, Points
 from eda.learners.subset_walsh.diagnosis import Diagnosis
 from eda.learners.subset_walsh.flips import FlipModel
 from eda.learners.subset_walsh.prior import PriorEdges
-from eda.learners.subset_walsh.residuals import EPSILON, Residuals, latest_best
+from eda.learners.subset_walsh.residuals import Residuals, latest_best
 from eda.search.protocol import Batch, Context, Reason, Structure
 from eda.search.tasks import Task
 from eda.walsh.model import WalshModel
@@ -33,7 +33,7 @@ class LevelGrowth:
 
     def __init__(self, context: Context) -> None:
         self._context, self._sizes = context, context.space.sizes
-        self._anchor, self._base = latest_best(context.archive)
+        self._anchor, self._base = latest_best(context)
         self._tables: dict[Edge, Floats] = {}
         self._measured: set[Edge] = set()
         self._reasons: dict[Edge, Reason] = {}
@@ -58,7 +58,7 @@ class LevelGrowth:
         """The tables that are complete."""
         model = WalshModel(self._context.space, constant=self._base, tables=self._tables)
         return Structure(
-            model=model,
+            model=model.through(self._context.link),
             exact=True,
             tolerance=4 * self._tolerance(),
             settled=self._settled,
@@ -150,10 +150,10 @@ class LevelGrowth:
         variables = list(edge)
         others = [np.delete(np.arange(self._sizes[i]), self._anchor[i]) for i in edge]
         points = np.tile(self._anchor, (prod(map(len, others)), 1))
-        points[:, variables] = list(product(*others))
+        points[:, variables] = np.reshape(list(product(*others)), (-1, len(edge)))
         cells = np.nan_to_num((yield from self._residuals(points, "measuring")))
         self._measured.add(edge)
-        if np.abs(cells).max() > self._cube.tolerance(len(edge)):
+        if np.abs(cells).max(initial=0) > self._cube.tolerance(len(edge)):
             self._tables[edge] = np.zeros(self._sizes[variables])
             self._tables[edge][tuple(points[:, variables].T)] = cells
             if len(edge) > 1:
@@ -178,9 +178,8 @@ class LevelGrowth:
         if late := [point for point in new if point.tobytes() in self._context.pending]:
             yield Batch(np.array(late), phase)
         rows = map(archive.rows_of, points)
-        values = np.array([archive.values[row[0]] if row else np.nan for row in rows])
+        values = np.array([self._cube.value(row[0]) if row else np.nan for row in rows])
         values[np.isinf(values)] = np.nan
-        self._cube.rounding = max(self._cube.rounding, EPSILON * np.nanmax(np.abs([0, *values])))
         return values
 
     def _tolerance(self) -> float:
@@ -194,7 +193,7 @@ class LevelGrowth:
         return point
 
     def _far_point(self) -> Points:
-        steps = self._context.rng.integers(1, self._sizes)
+        steps = self._context.rng.integers(1, np.maximum(self._sizes, 2))
         return ((self._anchor + steps) % self._sizes).astype(self._anchor.dtype)
 
 

@@ -33,7 +33,7 @@ class NearOptimum:
         waiting, size = self._admission.waiting, len(self._context.archive)
         if 0 < len(waiting) < RANKING_SHARE * (size - self._ranked_at):
             self._ranked_at, self._changed = size, False
-            best, value = latest_best(self._context.archive)
+            best, value = latest_best(self._context)
             for count, variable in enumerate(self._context.rng.permutation(waiting).tolist()):
                 if count >= UNCHANGED + self._context.batch_size - 1 and not self._changed:
                     self._ranked_at *= 2  # wait longer next time
@@ -48,7 +48,7 @@ class NearOptimum:
         Blocks that interact only as wholes show in no other check, so such a tie may be false.
         """
         model, archive = self._residuals.model, self._context.archive
-        best = latest_best(archive)[0] ^ model.anchor
+        best = latest_best(self._context)[0] ^ model.anchor
         level = model.predict(best)[0]
         edges = [edge for edge in model.terms if len(edge) > 1]
         for index in self._context.rng.permutation(len(edges))[: len(best) * TIES]:

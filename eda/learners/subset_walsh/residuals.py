@@ -12,9 +12,9 @@ import numpy as np
 from eda.arrays import Bits, Edge, Indices, Points
 from eda.learners.subset_walsh.flips import FlipModel
 from eda.learners.subset_walsh.window import Window, error_bound
-from eda.search.archive import Archive
 from eda.search.protocol import Context
 from eda.search.tasks import Task, row_of, value_at
+from eda.walsh.link import scaled
 
 WINDOW, WINDOW_PER_TASK = 256, 32
 """How many recent points serve as evidence: those of the last few variables of every task."""
@@ -25,11 +25,13 @@ SUBSTITUTES = 4
 EPSILON = float(np.finfo(np.float64).eps)
 
 
-def latest_best(archive: Archive) -> tuple[Points, float]:
+def latest_best(context: Context) -> tuple[Points, float]:
     """The last of the best points, where a climb that drifted on a plateau ended, and its value."""
+    archive = context.archive
     assert archive.best_row is not None
     value = float(archive.values[archive.best_row])
-    return archive.points(int(np.flatnonzero(archive.values == value)[-1])), value
+    row = int(np.flatnonzero(archive.values == value)[-1])
+    return archive.points(row), scaled(value, context.link)
 
 
 class Residuals:
@@ -105,11 +107,17 @@ class Residuals:
         point = self._point(self.flips_of(edge))
         return (yield from value_at(self.context, point, phase)) - self.model.base
 
+    def value(self, row: int) -> float:
+        """A row's value on the link's scale. The tolerance grows to cover its rounding."""
+        value, link = float(self.context.archive.values[row]), self.context.link
+        if isfinite(error := EPSILON * abs(value) if link is None else link.error(value)):
+            self.rounding = max(self.rounding, float(error))
+        return scaled(value, link)
+
     def record(self, row: int | None, flips: Bits) -> float:
         """Take an archive row as evidence, and return its residual."""
-        if row is None or not isfinite(value := float(self.context.archive.values[row])):
+        if row is None or not isfinite(value := self.value(row)):
             return nan
-        self.rounding = max(self.rounding, EPSILON * abs(value))
         prediction, even, odd = self.model.predict(flips)
         residual = (value - self.model.base) - prediction
         counts = (int(np.count_nonzero(flips)), even, odd)

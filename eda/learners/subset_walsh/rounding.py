@@ -37,7 +37,8 @@ class Rounding:
         self._step, self._candidates = 0.0, 0
         archive = residuals.context.archive
         # The errors of a float32 sum cling to its addends as real terms do, so no test would tell.
-        if is_single_precision(values := archive.values[archive.usable()]):
+        values = archive.values[archive.usable()]
+        if residuals.context.link is None and is_single_precision(values):
             residuals.tolerate(2 * float(np.finfo(np.float32).eps) * float(np.abs(values).max()))
 
     @property
