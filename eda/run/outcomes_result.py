@@ -104,7 +104,7 @@ class OutcomesResult(Result):
             if row is not None:  # a point's outcomes may have been told apart
                 rows = [each for each in view.rows_of(view.points(row)) if each < self._rows]
                 row = max(rows, key=lambda each: not math.isnan(view.measured[each]))
-            run = replace(self._run, archive=view, best_row=row)
+            run = replace(self._run, archive=view, best_row=row, confirmed=None)
             self._parts[name] = Result(run, lambda _: report).complete()
         return self._parts[name]
 
@@ -123,8 +123,8 @@ class OutcomesResult(Result):
         run, goal = self._run, self._goal
         if self._noisy and not goal.simple:
             models = {name: self._report_of(name).model for name in goal.signs}
-            return Contest(self._source, models).selection()
-        if self._noisy and (estimate := self._report_of(goal.first).estimate):
+            return Contest(self._source, models).selection(run.confirmed and run.confirmed.row)
+        if self._noisy and (estimate := run.confirmed or self._report_of(goal.first).estimate):
             return Selection(np.array([estimate.row]), estimate.row, answer={goal.first: estimate})
         return Selection(run.front, run.best_row)
 
@@ -153,6 +153,10 @@ class OutcomesResult(Result):
     @cached_property
     def _report(self) -> Report:
         return self._part(self._goal.first)._report
+
+    @property
+    def _estimate(self) -> Estimate | None:
+        return self._report.estimate
 
     @cached_property
     def _findings(self) -> Findings:

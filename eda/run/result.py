@@ -304,7 +304,7 @@ class Result:
 
     @property
     def _estimate(self) -> Estimate | None:
-        estimate = self._report.estimate if self._noisy else None
+        estimate = (self._run.confirmed or self._report.estimate) if self._noisy else None
         return estimate if estimate is not None and estimate.row < self._rows else None
 
     @cached_property

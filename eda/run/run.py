@@ -1,9 +1,8 @@
 """One run's state: ask and tell, and the journal from which both are replayed."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -20,10 +19,10 @@ from eda.run.outcomes_result import OutcomesResult
 from eda.run.result import Result
 from eda.run.snapshot import Snapshot
 from eda.search.archive import Archive
-from eda.search.goal import Goal, Measurement
+from eda.search.goal import Goal, Measurement, Requirement
 from eda.search.outcomes import OutcomeArchive
 from eda.search.protocol import Batch, Context, Probing
-from eda.search.report import Estimate, Report
+from eda.search.report import Estimate
 
 
 class Run:
@@ -139,9 +138,9 @@ class Run:
             stop_reason=stop_reason,
             converged=self.deum.converged,
             hints=(*hints, *self._hints),
+            confirmed=self.driver.answer,
         )
-        kind = OutcomesResult if self.goal.named else Result
-        return kind(snapshot, partial(_report, self.deum.report, self.driver.answer))
+        return (OutcomesResult if self.goal.named else Result)(snapshot, self.deum.report)
 
     def close(self) -> None:
         """Let go of the journal."""
@@ -179,13 +178,31 @@ class Run:
 
     @property
     def lacks_outcomes(self) -> bool:
-        """Whether the goal names an outcome that no evaluation has had, as when it is misspelt."""
-        return bool(self.outcome_names and self.goal.signs.keys() - self.outcome_names.keys())
+        """Whether the goal needs an outcome that no evaluation has had, or the baseline has not."""
+        unknown = self.outcome_names and self.goal.signs.keys() - self.outcome_names.keys()
+        return bool(unknown or self._without_bound())
 
     def check_outcomes(self) -> None:
         """Raise an error that names such an outcome."""
-        if self.lacks_outcomes:
+        if self.outcome_names:
             self.goal.check_names(self.outcome_names, "the function has returned")
+        for each in self._without_bound():
+            raise ValueError(
+                f"the requirement {each.text!r} needs the baseline's {each.outcome}, but the "
+                "baseline gave none; give a number as the bound, or a baseline that works"
+                + ", or try it again with redo_failures"
+                * bool(self.journal)
+            )
+
+    def _without_bound(self) -> list[Requirement]:
+        """The requirements that compare with an outcome which the evaluated baseline lacks."""
+        archive = self.archive
+        if not (isinstance(archive, OutcomeArchive) and archive.baseline is not None):
+            return []
+        if archive.baseline not in archive:
+            return []
+        pairs = zip(self.goal.requirements, archive.bounds(), strict=True)
+        return [requirement for requirement, bound in pairs if np.isnan(bound)]
 
     def _start_search(self) -> None:
         from eda.search.deum import Deum  # loads numba, so not before the options are checked
@@ -202,11 +219,6 @@ class Run:
         if len(self.options.starts):
             yield Batch(self.options.starts, "start")
         yield from self.deum.run()
-
-
-def _report(reporter: Callable[[str], Report], confirmed: Estimate | None, name: str) -> Report:
-    """An outcome's report, with the estimate that has confirmed a target, if one has."""
-    return reporter(name) if confirmed is None else replace(reporter(name), estimate=confirmed)
 
 
 def checksum(requests: list[Request]) -> int:

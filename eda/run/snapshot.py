@@ -11,6 +11,7 @@ import numpy as np
 from eda.arrays import Indices
 from eda.evaluation.driver import Driver, Request
 from eda.search.archive import Archive
+from eda.search.report import Estimate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +33,8 @@ class Snapshot:
     stop_reason: str | None
     converged: bool
     hints: tuple[str, ...]
+    confirmed: Estimate | None
+    """Under noise, the point that repeats have shown to reach the target."""
 
     @staticmethod
     def of(driver: Driver[Any], **fields: Any) -> "Snapshot":

@@ -1,6 +1,6 @@
 """The points between the baseline and the answer: to shorten the answer, and to explain it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -9,6 +9,7 @@ from eda.arrays import Edge, Points
 from eda.search.archive import Archive
 from eda.search.cubes import Cubes
 from eda.search.protocol import Batch, Context, Probing
+from eda.search.report import Mean
 from eda.space.space import Space
 from eda.walsh.model import WalshModel
 from eda.walsh.posterior import SIGNIFICANT_Z
@@ -47,7 +48,10 @@ def reverted(context: Context, exact: WalshModel | None) -> Probing[None]:
     changes = np.array(changes_between(context.space, best, baseline), dtype=np.int64)
     if exact is None:
         rows = archive.fittest(len(archive))
-        tied = np.flatnonzero(archive.values[rows[1:]] == archive.values[rows[:-1]])
+        values = np.array([archive.of(name).values[rows] for name in archive.goal.objectives])
+        order = np.lexsort(-values[::-1])
+        rows, values = rows[order], values[:, order]
+        tied = np.flatnonzero((values[:, 1:] == values[:, :-1]).all(axis=0))
         counts = (archive.points(rows[tied]) != archive.points(rows[tied + 1])).sum(axis=0)
         changes = np.array(sorted(changes[counts[changes] > 0], key=lambda i: -counts[i]))
     for variable in changes.tolist():
@@ -64,28 +68,40 @@ def reverted(context: Context, exact: WalshModel | None) -> Probing[None]:
 
 
 def without_idle_changes(
-    context: Context, model: WalshModel, answer: Points, baseline: Points
+    context: Context,
+    models: Sequence[WalshModel],
+    answer: Points,
+    baseline: Points,
+    allows: Callable[[Points], bool] | None = None,
 ) -> Points:
-    """A noisy run's answer, less the changes whose gain is both unproven and surely small."""
-    if model.posterior is None:
+    """A noisy run's answer, less the changes whose gain is both unproven and surely small.
+
+    That must hold for the model of each objective, and at a point that `allows` accepts.
+    """
+    if any(model.posterior is None for model in models):
         return answer
-    posterior, best = model.posterior, answer
+    space, best = context.space, answer
 
-    def loss(start: Points, end: Points) -> tuple[float, float]:
-        ends, signs = np.array([start, end]), np.array([1.0, -1.0])
-        variance = max(float(signs @ posterior.covariance(ends) @ signs), 0.0)
-        return float(signs @ model.at(ends)), variance**0.5
+    def is_idle(model: WalshModel, trial: Points) -> bool:
+        own, error = difference(model, best, trial)
+        allowed = SMALL_LOSS * abs(difference(model, answer, baseline).value)
+        return own < SIGNIFICANT_Z * error and sum(difference(model, answer, trial)) <= allowed
 
-    changes = np.array(changes_between(context.space, answer, baseline), dtype=np.int64)
-    alone = model.at(_mixed(context.space, answer, baseline, [(i,) for i in changes.tolist()]))
-    allowed = SMALL_LOSS * loss(answer, baseline)[0]
+    changes = np.array(changes_between(space, answer, baseline), dtype=np.int64)
+    alone = models[0].at(_mixed(space, answer, baseline, [(i,) for i in changes.tolist()]))
     for variable in changes[np.argsort(-alone)].tolist():
-        trial = _mixed(context.space, best, baseline, [(variable,)])[0]
-        if (trial != baseline).any() and context.feasible.contains(trial)[0]:
-            own, error = loss(best, trial)
-            if own < SIGNIFICANT_Z * error and sum(loss(answer, trial)) <= allowed:
-                best = trial
+        trial = _mixed(space, best, baseline, [(variable,)])[0]
+        possible = (trial != baseline).any() and context.feasible.contains(trial)[0]
+        if possible and all(is_idle(model, trial) for model in models):
+            best = trial if allows is None or allows(trial) else best
     return best
+
+
+def difference(model: WalshModel, first: Points, second: Points) -> Mean:
+    """The model's value at one point less that at another. Without a posterior it has no error."""
+    ends, signs = np.array([first, second]), np.array([1.0, -1.0])
+    variance = 0.0 if model.posterior is None else signs @ model.posterior.covariance(ends) @ signs
+    return Mean(float(signs @ model.at(ends)), max(float(variance), 0.0) ** 0.5)
 
 
 def mixtures_to_measure(context: Context, archive: Archive) -> tuple[list[Points], list[Points]]:

@@ -6,14 +6,16 @@ import numpy as np
 
 from eda.arrays import Points
 from eda.network.fit import REFIT_GROWTH
+from eda.search.archive import Archive
 from eda.search.baseline import mixtures_to_measure, reverted, without_idle_changes
 from eda.search.comparison import OUTDATED, draws_wanted, in_turns
 from eda.search.exact import FEWEST_CHECKS, ROUNDS, ModelChecks
 from eda.search.learning import Learning
-from eda.search.noise import TRUSTED_DRAWS, Estimates
+from eda.search.noise import TRUSTED_DRAWS
 from eda.search.probes import Prober
 from eda.search.proposer import FIRST_POINTS, Proposer
 from eda.search.protocol import Batch, Context, Probing
+from eda.search.selection import estimates_of, frozen_answer
 from eda.search.strategy import Ending, ModelKind, Strategy
 
 LARGEST_SHARE, SMALL_SHARE = 0.4, 0.05
@@ -37,8 +39,11 @@ class Confirming(Strategy):
 
     def __init__(self, context: Context, learning: Learning, proposer: Proposer) -> None:
         super().__init__(context, learning, proposer)
-        self.estimates = Estimates(context.archive)
-        self._prober = Prober(context, context.archive)
+        self.estimates = estimates_of(context)
+        self._probers = {
+            name: Prober(context, context.archive.of(name))
+            for name in context.archive.goal.objectives
+        }
         self._ran_at = self._began = len(context.archive)
         self._confirmed_at = 0
 
@@ -49,6 +54,8 @@ class Confirming(Strategy):
             return False
         if context.noisy:
             return True
+        if not len(archive.front):  # until the requirements are met, there is nothing to confirm
+            return False
         return self._confirmed_at < archive.improved_at and (last.settled or self._is_ending())
 
     def generation(self, last: Ending) -> Probing[Ending]:
@@ -59,7 +66,7 @@ class Confirming(Strategy):
 
     def _measure(self, last: Ending) -> Probing[None]:
         context, archive, structure = self.context, self.context.archive, self.learning.structure
-        exact = structure.model if structure.exact else None
+        exact = structure.model if structure.exact and archive.goal.simple else None
         if not last.settled and last.model is ModelKind.APPROXIMATE:
             yield from reverted(context, exact)
             while self._allowance() < self._left < math.inf and (yield from self._search()):
@@ -82,14 +89,16 @@ class Confirming(Strategy):
         count = int(min(max(context.batch_size, len(archive) // ROWS_PER_PROBE), most))
         alone, others = mixtures_to_measure(context, archive)
         points = alone[:count]
-        if len(points) < count:
-            points += self._prober.points(context.network.edges, count - len(points))
+        for name in list(self._probers):
+            if len(points) < count:  # the objectives take turns
+                prober = self._probers[name] = self._probers.pop(name)
+                points += prober.points(context.models[name].network.edges, count - len(points))
         points += others[: max(count - len(points), 0)]
         return np.array(points)
 
     def _under_noise(self, last: Ending) -> Probing[None]:
         """Repeat the leaders, and compare when the run ends."""
-        context, archive = self.context, self.context.archive
+        context, archive = self.context, self.estimates.archive
         if len(archive.eligible()) < 2:
             return
         baseline = archive.baseline
@@ -120,6 +129,8 @@ class Confirming(Strategy):
     def _frozen(self, baseline: Points | None) -> Points:
         """The leader if it was drawn often, or else the model's best, without idle changes."""
         context, archive = self.context, self.context.archive
+        if not archive.goal.simple:
+            return frozen_answer(context, baseline)
         model = context.model.fork().fitted_to(archive.usable())
         row, draws = self.estimates.leader()
         own = [] if baseline is None else archive.rows_of(baseline)
@@ -127,9 +138,9 @@ class Confirming(Strategy):
         if len(rows) and (draws < TRUSTED_DRAWS or row in own):
             row = int(rows[archive.predictions(model, rows).argmax()])
         answer = archive.points(row)
-        return (
-            answer if baseline is None else without_idle_changes(context, model, answer, baseline)
-        )
+        if baseline is None:
+            return answer
+        return without_idle_changes(context, [model], answer, baseline)
 
     def _search(self) -> Probing[bool]:
         """Search for one batch, since a generation would leave too little. Say if it did."""
@@ -163,11 +174,20 @@ class Confirming(Strategy):
     def _allowance(self) -> float:
         """The evaluations that may go to measuring: as many as have gained next to nothing."""
         context, archive = self.context, self.context.archive
-        values = np.where(np.isfinite(archive.values), archive.values / 2, -np.inf)
-        values[archive.infeasible_rows] = -np.inf
         idle = len(archive)
-        if not self._is_checking() and len(first := values[np.isfinite(values)][:FIRST_POINTS]):
-            good = values >= values.max() - MATTERS * (values.max() - np.median(first))
-            idle = len(archive) - max(int(good.argmax()) + 1, self._began)
+        if not self._is_checking() and len(archive.front):
+            idle -= max(_last_gain(archive), self._began)
         cost = PER_VARIABLE * context.n
         return min(cost, LARGEST_SHARE * self._length, max(idle, SMALL_SHARE * self._length))
+
+
+def _last_gain(archive: Archive) -> int:
+    """How many rows there were once each point of the front had been nearly reached."""
+    rows = archive.eligible()
+    reached = np.ones((len(archive.front), len(rows)), dtype=bool)
+    for own in map(archive.of, archive.goal.objectives):
+        values, best = own.measured[rows] / 2, own.measured[archive.front, np.newaxis] / 2
+        first = own.values[np.setdiff1d(own.usable(), own.infeasible_rows)[:FIRST_POINTS]] / 2
+        extent = max(np.ptp(best), abs(best.max() - np.median(first)))
+        reached &= values >= best - MATTERS * extent
+    return int(rows[reached.argmax(axis=1).max()]) + 1 if len(rows) else 0

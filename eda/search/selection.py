@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import ndtr, stdtr
 
-from eda.arrays import Floats, Indices, Points
+from eda.arrays import Flags, Floats, Indices, Points
+from eda.search.baseline import without_idle_changes
 from eda.search.comparison import last_comparison
 from eda.search.goal import Goal
 from eda.search.noise import Estimates
 from eda.search.outcomes import OutcomeArchive, balanced, undominated
+from eda.search.protocol import Context
 from eda.search.report import Estimate, Mean
 from eda.walsh.model import WalshModel
 from eda.walsh.posterior import SIGNIFICANT_Z
@@ -42,7 +44,7 @@ class Contest:
 
     def __init__(self, archive: OutcomeArchive, models: Mapping[str, WalshModel]) -> None:
         """Each of the goal's outcomes has a model, in the sign in which it is good."""
-        self.archive, self.goal = archive, archive.goal
+        self.archive, self.goal, self._models = archive, archive.goal, models
         self._own = {name: Estimates(archive.view(name)) for name in self.goal.signs}
         eligible = archive.view(self.goal.first).eligible()
         self.rows = np.unique(self._first_rows(eligible))
@@ -53,15 +55,17 @@ class Contest:
         own = [] if archive.baseline is None else archive.rows_of(archive.baseline)
         self._baseline = np.flatnonzero(np.isin(self.rows, own))
 
-    def selection(self) -> Selection:
-        """The answer of the last comparison unless that has told against it, or else the leader."""
+    def selection(self, confirmed: int | None = None) -> Selection:
+        """A confirmed row, or the last comparison's unless that told against it, or the leader."""
         comparison = last_comparison(self.archive.view(self.goal.first))
-        if comparison is not None:
-            row = self._first_rows(comparison.answer[:1])[0]
+        tried = comparison.answer[0] if confirmed is None and comparison else confirmed
+        if tried is not None:
+            row = self._first_rows(np.array([tried]))[0]
             fresh = {name: own.of(row) for name, own in self._own.items()}
             place = int(self.rows.searchsorted(row))
-            chances = self._chances_of(fresh, place)
-            if chances.prod() >= LIKELY and not self._is_outdone(fresh):
+            chances = chances_of(self.goal, fresh, len(self.archive.rows_of(self.points[place])))
+            known = all(math.isfinite(fresh[name].mean.value) for name in self.goal.objectives)
+            if known and chances.prod() >= LIKELY and not self._is_outdone(fresh):
                 self._means[:, place] = [each.mean.value for each in fresh.values()]
                 return self._selection(self._with(place, self.ranked()[0]), place, fresh, chances)
         front, leader = self.ranked()
@@ -84,6 +88,12 @@ class Contest:
         places = places[chances[places] >= (SURE if likeliest >= SURE else LIKELY)]
         front = places[undominated(gains[places])]
         return front, int(front[balanced(gains[front])])
+
+    def is_sure(self, point: Points) -> bool:
+        """Whether the models are sure that a point, evaluated or not, meets the requirements."""
+        ends = np.array([_predicted(self._models[name], point[None]) for name in self.goal.signs])
+        scores = margins(self.goal, ends.swapaxes(0, 1), self._at_baseline(), at_baseline=False)
+        return bool(ndtr(scores).prod() >= SURE)
 
     def _with(self, place: int, front: Indices) -> Indices:
         """A front that holds this point, in place of any that seem to beat it or that it beats."""
@@ -114,12 +124,9 @@ class Contest:
             rows, means, errors, _ = self._own[name].table()
             _, places, own = np.intersect1d(self.rows, self._first_rows(rows), return_indices=True)
             table[:, places] = means[own], errors[own]
-        if model.posterior is not None and len(self.rows):
-            parts = np.array_split(self.points, 1 + len(self.points) // AT_ONCE)
-            variances = [model.posterior.covariance(part).diagonal() for part in parts]
-            errors = np.sqrt(np.concatenate(variances).clip(min=0))
-            surer = (errors < table[1]) & ~np.isnan(table[0])
-            table[:, surer] = model.at(self.points)[surer], errors[surer]
+        predicted = _predicted(model, self.points)
+        surer = (predicted[1] < table[1]) & ~np.isnan(table[0])
+        table[:, surer] = predicted[:, surer]
         return table
 
     def _estimate(self, row: int, place: int) -> Estimate:
@@ -130,28 +137,84 @@ class Contest:
         baseline = means[1] if len(means) > 1 and math.isfinite(means[1].value) else None
         return Estimate(int(self.rows[place]), means[0], baseline)
 
+    def _at_baseline(self) -> Floats:
+        ends = np.array([self._means, self._errors])[..., self._baseline]
+        return ends if ends.size else np.full((2, len(self._means), 1), np.nan)
+
     def _scores(self) -> Floats:
-        ends = np.array([self._means, self._errors])
-        baseline = ends[..., self._baseline] if len(self._baseline) else np.nan * ends[..., :1]
-        return margins(self.goal, ends, baseline, np.isin(self.rows, self.rows[self._baseline]))
+        ends, own = np.array([self._means, self._errors]), self.rows[self._baseline]
+        return margins(self.goal, ends, self._at_baseline(), at_baseline=np.isin(self.rows, own))
 
     def _chances(self) -> Floats:
         """A row for each requirement, and a column for each point."""
-        return np.nan_to_num(stdtr(max(len(self.archive) - 1, 1), self._scores()))
-
-    def _chances_of(self, fresh: Mapping[str, Estimate], place: int) -> Floats:
-        """The chance of each requirement by fresh draws alone, which luck has not flattered."""
-        unknown = Mean(math.nan, math.nan)
-        ends = np.array([[each.mean, each.baseline or unknown] for each in fresh.values()]).T
-        scores = margins(self.goal, ends[:, 0, :, None], ends[:, 1, :, None], np.array([False]))
-        return np.nan_to_num(stdtr(fresh[self.goal.first].fresh - 1, scores[:, 0]))
+        return np.nan_to_num(ndtr(self._scores()))
 
     def _first_rows(self, rows: Indices) -> Indices:
         points: Points = self.archive.points(rows)
         return np.array([self.archive.rows_of(point)[0] for point in points], dtype=np.int64)
 
 
-def margins(goal: Goal, ends: Floats, baseline: Floats, at_baseline: Floats) -> Floats:
+class FrontEstimates(Estimates):
+    """The first objective's estimates, where the points worth repeating are those of the front."""
+
+    def __init__(self, source: OutcomeArchive) -> None:
+        super().__init__(source.view(source.goal.first))
+        self._source = source
+
+    def _contenders(self, count: int, rng: np.random.Generator) -> Points:
+        source = self._source
+        rows = source.front if len(source.front) else self.archive.fittest(1)
+        if not len(source.front) and source.best_row is not None:
+            rows = np.array([source.best_row])
+        return source.points(rng.choice(rows, count))
+
+
+def estimates_of(context: Context) -> Estimates:
+    """What repeats the leaders of a noisy run."""
+    archive = context.archive
+    if isinstance(archive, OutcomeArchive) and not archive.goal.simple and context.noisy:
+        return FrontEstimates(archive)
+    return Estimates(archive)
+
+
+def frozen_answer(context: Context, baseline: Points | None) -> Points:
+    """The point to compare afresh with the baseline: the leader, without its idle changes."""
+    archive = context.archive
+    assert isinstance(archive, OutcomeArchive)
+    models = {
+        name: own.fork().fitted_to(rows)
+        if len(rows := own.archive.usable())
+        else WalshModel(archive.space)
+        for name, own in context.models.items()
+    }
+    contest = Contest(archive, models)
+    front, place = contest.ranked(baseline=False)
+    answer: Points = contest.points[place or 0]
+    if baseline is None or not len(front):
+        return answer
+    objectives = [models[name] for name in archive.goal.objectives]
+    return without_idle_changes(context, objectives, answer, baseline, contest.is_sure)
+
+
+def chances_of(goal: Goal, fresh: Mapping[str, Estimate], draws: int) -> Floats:
+    """The chance of each requirement by the estimates from a point's own draws."""
+    unknown = Mean(math.nan, math.nan)
+    ends = np.array([[fresh[name].mean, fresh[name].baseline or unknown] for name in goal.signs]).T
+    scores = margins(goal, ends[:, 0, :, None], ends[:, 1, :, None], at_baseline=False)
+    return np.nan_to_num(stdtr(max((fresh[goal.first].fresh or draws) - 1, 1), scores[:, 0]))
+
+
+def _predicted(model: WalshModel, points: Points) -> Floats:
+    """A row of the model's values and one of their errors, which are infinite if it has none."""
+    errors = np.full(len(points), np.inf)
+    if model.posterior is not None and len(points):
+        parts = np.array_split(points, 1 + len(points) // AT_ONCE)
+        variances = [model.posterior.covariance(part).diagonal() for part in parts]
+        errors = np.sqrt(np.concatenate(variances).clip(min=0))
+    return np.array([model.at(points), errors])
+
+
+def margins(goal: Goal, ends: Floats, baseline: Floats, *, at_baseline: Flags | bool) -> Floats:
     """By how many standard errors some points meet each requirement. NaN is unknown.
 
     `ends` and `baseline` hold means and then errors, each with a row for each outcome.
