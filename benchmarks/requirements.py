@@ -5,7 +5,7 @@ other, with normal noise of `--noise` times each outcome's deviation over the sp
 """
 
 import argparse
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -19,7 +19,7 @@ BINS = [0.5, 0.8, 0.95, 0.99, 1.01]
 
 
 def tables(rng: np.random.Generator) -> np.ndarray:
-    """Three outcomes at every point, each with mean 10 and deviation 1. The last two variables idle."""
+    """Three outcomes at every point, each with mean 10 and deviation 1. v3 and v7 do nothing."""
 
     def one() -> np.ndarray:
         edges = [(i,) for i in (0, 1, 2, 4, 5, 6)] + [(0, 4), (1, 2)]
@@ -78,7 +78,7 @@ def main() -> None:
     rows = np.array([trial(seed, given.budget, given.noise) for seed in seeds])
     chance, met, regret, error, covered = rows[~np.isnan(rows[:, 0])].T
     print(f"{len(chance)} of {len(rows)} runs gave an answer, and {met.mean():.0%} of those met it")
-    for low, high in zip(BINS, BINS[1:], strict=False):
+    for low, high in pairwise(BINS):
         if (own := (low <= chance) & (chance < high)).any():
             print(
                 f"{own.sum():4} runs stated {chance[own].mean():.1%}; {met[own].mean():.1%} met it"
