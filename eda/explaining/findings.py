@@ -47,6 +47,7 @@ class Findings:
     """Whether the constraints allow the point with every variable at its first level."""
     values: Floats
     """Of each evaluation, in order."""
+    failures: int
     data_rows: int
     seed: int
     stop_reason: str | None
@@ -67,6 +68,11 @@ class Findings:
         return (
             self.gain is not None and self.sign * self.gain.value > SIGNIFICANT_Z * self.gain.error
         )
+
+    @property
+    def differs(self) -> bool:
+        """Whether it is better or worse by that much, as it may be among other outcomes."""
+        return self.gain is not None and abs(self.gain.value) > SIGNIFICANT_Z * self.gain.error
 
     @property
     def sign(self) -> float:

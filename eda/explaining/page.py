@@ -42,7 +42,20 @@ class Change(NamedTuple):
 
 def write_page(run: Findings, path: str | PathLike[str], title: str | None = None) -> Path:
     """Write the page, and return its path."""
-    path, space = Path(path).expanduser(), run.model.space
+    return write_template("run.html.jinja", path, title, run=run, findings=outcome_html(run))
+
+
+def write_template(name: str, path: str | PathLike[str], title: str | None, **fields: Any) -> Path:
+    """Write a page from its template, and return its path."""
+    path = Path(path).expanduser()
+    page = _rendered(name, title=title or path.stem, **fields)
+    path.write_text(page, encoding="utf-8", errors="backslashreplace")
+    return path
+
+
+def outcome_html(run: Findings, *, alone: bool = True) -> str:
+    """The sections on one outcome, which may be one of several."""
+    space = run.model.space
     fields: dict[str, Any] = {}
     if run.best is not None:
         told = run.explanation
@@ -71,19 +84,14 @@ def write_page(run: Findings, path: str | PathLike[str], title: str | None = Non
                 Amount(name, share) for name, share in shares if share >= wording.LEAST_SHARE
             ],
             "grids": [grids.grid(run, edge, around) for edge in small],
-            "pictures": _pictures(run, around),
+            "pictures": _pictures(run, around, alone=alone),
         }
-    page = template("eda.explaining", "run.html.jinja").render(
-        title=title or path.stem,
-        run=run,
-        shown=SHOWN_ROWS,
-        summary=summary,
-        reasons=reasons,
-        wording=wording,
-        **fields,
-    )
-    path.write_text(page, encoding="utf-8", errors="backslashreplace")
-    return path
+    return _rendered("outcome.html.jinja", run=run, alone=alone, **fields)
+
+
+def _rendered(name: str, **fields: Any) -> str:
+    shared = {"shown": SHOWN_ROWS, "summary": summary, "reasons": reasons, "wording": wording}
+    return template("eda.explaining", name).render(shared | fields)
 
 
 def notebook_html(run: Findings) -> str:
@@ -146,14 +154,14 @@ def _curves(run: Findings, point: Points) -> list[Curve]:
     return curves
 
 
-def _pictures(run: Findings, around: Points) -> dict[str, str]:
+def _pictures(run: Findings, around: Points, *, alone: bool) -> dict[str, str]:
     # Text stays text in these pictures, so that the browser draws names in any script.
     with page_style(), matplotlib.rc_context({"svg.fonttype": "none"}):
         figures = {}
         if np.isfinite(run.values).any():
             baseline = run.baseline and run.baseline.value
             figures["progress"] = progress_figure(
-                run.values, baseline, minimize=run.minimize, noisy=run.noisy
+                run.values, baseline, minimize=run.minimize, noisy=run.noisy or not alone
             )
         if len(forecasts := run.forecasts[np.isfinite(run.forecasts).all(axis=1)]):
             figures["forecasts"] = forecasts_figure(*forecasts.T)

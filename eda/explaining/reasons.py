@@ -69,10 +69,10 @@ def is_tested(run: Findings) -> bool:
 
 
 def has_shares(run: Findings) -> bool:
-    """Whether there is a difference to share out: a gain, or else one that an exact model has."""
+    """Whether there is a difference to share out: a measured one, or an exact model's."""
     if not (run.optimising and run.changed):
         return False
-    return run.improved if run.gain is not None else _has_matched(run)
+    return run.differs if run.gain is not None else _has_matched(run)
 
 
 def is_known(run: Findings, each: Amount) -> bool:

@@ -3,6 +3,8 @@
 How much better is it? What do I change? Which changes matter? What interacts? Can I trust this?
 """
 
+import math
+
 import numpy as np
 
 from eda.explaining.explanation import SHOWN_EFFECTS, Amount
@@ -16,7 +18,9 @@ from eda.explaining.wording import (
     is_poor,
     listed,
 )
+from eda.search.report import Mean
 from eda.text import bit_string, labelled
+from eda.walsh.posterior import SIGNIFICANT_Z
 
 STOP_REASONS = {
     "target": "the target was reached",
@@ -41,10 +45,10 @@ MOST_PERCENT = 1000
 """A larger gain means that the baseline is near zero, where a percentage says nothing."""
 
 
-def summary(run: Findings, *, interactions: int = SHOWN_INTERACTIONS) -> str:
-    """The rows as text."""
+def as_text(told: Rows) -> str:
+    """Rows as the lines of a summary."""
     lines = []
-    for label, own in rows(run, interactions):
+    for label, own in told:
         ranking = columns((each.text, each.label) for each in own if isinstance(each, Amount))
         lines += labelled(label, [each for each in own if isinstance(each, str)] + ranking)
     return "\n".join(lines)
@@ -93,17 +97,27 @@ def best_value(run: Findings) -> str:
         return text
     if run.baseline.value is None or run.gain is None:
         return f"{text} (the baseline has no finite value to compare it with)"
-    before, (difference, error) = run.baseline.value, run.gain
-    if not difference and not error:
+    now, before = Mean(run.best.value, run.best.error), Mean(run.baseline.value, run.baseline.error)
+    if not any(run.gain):
         return f"{text} (the same as the baseline's: nothing better was found)"
-    was = amount(before, run.baseline.error, "", DIGITS)
     if run.noisy and not run.improved:
+        was = amount(*before, "", DIGITS)
         return f"no improvement was shown: {text}, against the baseline's {was}"
+    return f"{text} ({against(now, before)})"
+
+
+def against(now: Mean, before: Mean) -> str:
+    """How far a value is from the baseline's."""
+    difference, error = now.value - before.value, math.hypot(now.error, before.error)
+    was = amount(*before, "", DIGITS)
+    if abs(difference) <= SIGNIFICANT_Z * error:
+        return f"not shown to differ from the baseline's {was}" if error else "as at the baseline"
     gap = amount(abs(difference), error, "")
-    if abs(difference) < abs(before) * MOST_PERCENT / 100:
-        percent = amount(100 * abs(difference / before), 100 * error / abs(before), "", 3)
+    if abs(difference) < abs(before.value) * MOST_PERCENT / 100:
+        unit = abs(before.value) / 100
+        percent = amount(abs(difference) / unit, error / unit, "", 3)
         gap += f", or {'about ' * (' ' in percent)}{percent.split()[0]}%,"
-    return f"{text} ({gap} {'above' if difference > 0 else 'below'} the baseline's {was})"
+    return f"{gap} {'above' if difference > 0 else 'below'} the baseline's {was}"
 
 
 def how_sure(run: Findings) -> list[str]:
@@ -124,7 +138,12 @@ def how_sure(run: Findings) -> list[str]:
 def trust_rows(run: Findings) -> Rows:
     """How good the model is, and how the run went."""
     yield "Model", [str(run.trust), *[caution(run.trust)] * is_poor(run.trust)]
-    counts = {"failed": np.isnan(run.values).sum(), "infeasible": np.isinf(run.values).sum()}
+    yield from run_rows(run)
+
+
+def run_rows(run: Findings) -> Rows:
+    """How the run went."""
+    counts = {"failed": run.failures, "infeasible": np.isinf(run.values).sum()}
     lost = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     data = f" and {counted(run.data_rows, 'row')} of earlier data" if run.data_rows else ""
     yield (

@@ -24,16 +24,16 @@ def progress_figure(
     counts = np.flatnonzero(np.isfinite(values)) + 1
     values = values[counts - 1]
     best = (np.minimum if minimize else np.maximum).accumulate(values)
-    near = _near(values, best[-1])
-    _dots(ax, counts[near], values[near], label="an evaluation")
-    steps = np.append(True, best[1:] != best[:-1]) & near
+    shown = near(values, best[-1])
+    _dots(ax, counts[shown], values[shown], label="an evaluation")
+    steps = np.append(True, best[1:] != best[:-1]) & shown
     ends = np.append(counts[steps], counts[-1]), np.append(best[steps], best[-1])
     if not noisy:
         ax.step(*ends, where="post", color=INK, label="the best so far")
-    if baseline is not None and _near(np.append(values, baseline), best[-1])[-1]:
+    if baseline is not None and near(np.append(values, baseline), best[-1])[-1]:
         ax.axhline(baseline, color=NEGATIVE.colour, linestyle="dashed", label="the baseline")
-    if not near.all():
-        ax.set_title(f"{np.count_nonzero(~near):,} far worse values are not shown", size=9)
+    if not shown.all():
+        ax.set_title(f"{np.count_nonzero(~shown):,} far worse values are not shown", size=9)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside right upper", frameon=False)
     return figure
@@ -49,7 +49,8 @@ def forecasts_figure(measured: Floats, predicted: Floats) -> Figure:
     return figure
 
 
-def _near(values: Floats, best: float) -> Flags:
+def near(values: Floats, best: float) -> Flags:
+    """Whether each value is near enough to the best to be drawn."""
     gaps = np.abs(values / 2 - best / 2)  # halves cannot overflow
     return gaps / FAR <= (np.median(gaps[gaps > 0]) if gaps.any() else 0.0)
 

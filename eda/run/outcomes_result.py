@@ -1,20 +1,26 @@
 """What a run found, if its function returns named outcomes."""
 
+import html
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from eda.arrays import Floats
+from eda.arrays import Floats, Points
+from eda.explaining import trade_off_summary
 from eda.explaining.findings import Findings
+from eda.explaining.summary import SHOWN_INTERACTIONS, as_text
+from eda.explaining.trade_off import Evaluated, TradeOff
 from eda.run.result import FrontPoint, Improvement, Result
 from eda.run.snapshot import Snapshot
-from eda.search.noise import Estimates
+from eda.search.noise import Estimates, is_steady
 from eda.search.outcomes import OutcomeArchive
-from eda.search.report import Estimate, Report
+from eda.search.report import Estimate, Mean, Report
 from eda.search.selection import Contest, Selection
 from eda.walsh.model import WalshModel
 
@@ -33,23 +39,12 @@ class OutcomesResult(Result):
     @cached_property
     def front(self) -> list[FrontPoint]:
         """In order of the first objective, best first."""
-        selection, signs = self._selection, self._goal.signs
-        return [
-            self._point(
-                row, {name: signs[name] * own[i] for name, own in selection.estimates.items()}
-            )
-            for i, row in enumerate(selection.front.tolist())
-        ]
+        return list(map(self._decoded, self._front))
 
     @cached_property
     def nearest_miss(self) -> FrontPoint | None:
         """If no point meets the requirements, the one that comes nearest. Else None."""
-        selection = self._selection
-        return (
-            None
-            if selection.row is None or len(selection.front)
-            else self._point(selection.row, {})
-        )
+        return None if self._front or self._chosen is None else self._decoded(self._chosen)
 
     @property
     def chance(self) -> float | None:
@@ -89,6 +84,42 @@ class OutcomesResult(Result):
         meets = ~self._source.shortfalls(self._column).any(axis=0)
         return self._improvements(np.where(meets, self._archive.measured[: self._rows], np.nan))
 
+    @property
+    def hints(self) -> tuple[str, ...]:
+        """Remarks on the run that may call for other options."""
+        if self._goal.simple:
+            return super().hints
+        own = (
+            f"{name}: {hint}" for name in self._goal.signs for hint in self._report_of(name).hints
+        )
+        return (*self._run.hints, *own)
+
+    @cached_property
+    def trade_off(self) -> TradeOff:
+        """The facts behind the summary and the page."""
+        return TradeOff(
+            goal=self._goal,
+            findings={name: self._findings_of(name) for name in self._goal.signs},
+            front=self._front,
+            chosen=self._chosen,
+            baseline=self._baseline,
+            chances=self._selection.chances,
+            columns={name: self._column(name) for name in self._names},
+        )
+
+    def summary(self, *, interactions: int = SHOWN_INTERACTIONS) -> str:
+        """A few readable lines: the answer, the other trade-offs, and what makes them."""
+        return as_text(trade_off_summary.rows(self.trade_off, interactions))
+
+    def report(self, path: str | PathLike[str], *, title: str | None = None) -> Path:
+        """Write one self-contained HTML page about the run, and return its path."""
+        from eda.explaining.trade_off_page import write_page
+
+        return write_page(self.trade_off, path, title)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(self.summary())}</pre>"
+
     def complete(self) -> Self:
         """Work out the goal's models now, so that the result no longer refers to the search."""
         for name in self._goal.signs:
@@ -100,11 +131,12 @@ class OutcomesResult(Result):
         """The result of one outcome alone, whose best point is the answer or the nearest miss."""
         if name not in self._parts:
             view, row = self._source.view(name), self._selection.row
-            report = replace(self._report_of(name), estimate=self._estimate_of(name))
+            report = replace(self._report_of(name), estimate=self._estimates.get(name))
             if row is not None:  # a point's outcomes may have been told apart
                 rows = [each for each in view.rows_of(view.points(row)) if each < self._rows]
                 row = max(rows, key=lambda each: not math.isnan(view.measured[each]))
-            run = replace(self._run, archive=view, best_row=row, confirmed=None)
+            noisy = self._noisy and (self._goal.simple or not is_steady(view))
+            run = replace(self._run, archive=view, best_row=row, confirmed=None, noisy=noisy)
             self._parts[name] = Result(run, lambda _: report).complete()
         return self._parts[name]
 
@@ -128,22 +160,53 @@ class OutcomesResult(Result):
             return Selection(np.array([estimate.row]), estimate.row, answer={goal.first: estimate})
         return Selection(run.front, run.best_row)
 
-    def _estimate_of(self, name: str) -> Estimate | None:
-        """Under noise, an outcome at the answer and at the baseline."""
-        row, view = self._selection.row, self._source.view(name)
-        if name in self._selection.answer or not self._noisy or row is None:
-            return self._selection.answer.get(name)
-        return Estimates(view).of(row) if len(view.eligible()) else None
+    @cached_property
+    def _estimates(self) -> dict[str, Estimate]:
+        """Under noise, each outcome at the chosen point and at the baseline."""
+        row, answer = self._selection.row, self._selection.answer
+        if row is None or not self._noisy:
+            return {}
+        views = {name: self._source.view(name) for name in self._names if name not in answer}
+        return {**answer, **{name: Estimates(own).of(row) for name, own in views.items()}}
 
-    def _point(self, row: int, estimates: Mapping[str, float]) -> FrontPoint:
-        point = self._source.points(row)
-        outcomes = self._source.outcomes_at(point) | dict(estimates)
-        if row == self._selection.row and self._noisy:
-            for name in self._names:
-                if estimate := self._estimate_of(name):
-                    outcomes[name] = self._goal.signs.get(name, 1.0) * estimate.mean.value
-        outcomes = {name: float(outcomes.get(name, math.nan)) for name in self._names}
-        return FrontPoint(self.space.decode(point), outcomes)
+    @cached_property
+    def _front(self) -> list[Evaluated]:
+        estimates = self._selection.estimates.items()
+        return [
+            self._chosen
+            if self._chosen and row == self._selection.row
+            else self._evaluated(
+                self._source.points(row), {name: Mean(own[i], math.nan) for name, own in estimates}
+            )
+            for i, row in enumerate(self._selection.front.tolist())
+        ]
+
+    @cached_property
+    def _chosen(self) -> Evaluated | None:
+        if (row := self._selection.row) is None:
+            return None
+        means = {name: own.mean for name, own in self._estimates.items()}
+        return self._evaluated(self._source.points(row), means)
+
+    @cached_property
+    def _baseline(self) -> Evaluated | None:
+        if self._baseline_code is None:
+            return None
+        means = {name: own.baseline for name, own in self._estimates.items() if own.baseline}
+        return self._evaluated(self._baseline_code, means)
+
+    def _evaluated(self, point: Points, estimates: Mapping[str, Mean]) -> Evaluated:
+        """A point with the mean of each outcome, or with an estimate in the archive's sign."""
+        outcomes = self._source.outcomes_at(point, self._rows)
+        for name, mean in estimates.items():
+            outcomes[name] = self._goal.signs.get(name, 1.0) * float(mean.value)
+        errors = {name: mean.error for name, mean in estimates.items()}
+        return Evaluated(
+            point, {name: outcomes.get(name, math.nan) for name in self._names}, errors
+        )
+
+    def _decoded(self, point: Evaluated) -> FrontPoint:
+        return FrontPoint(self.space.decode(point.code), dict(point.outcomes))
 
     def _column(self, name: str) -> Floats:
         """An outcome in every row, those of the data included."""
@@ -156,14 +219,17 @@ class OutcomesResult(Result):
 
     @property
     def _estimate(self) -> Estimate | None:
-        return self._report.estimate
+        return self._estimates.get(self._goal.first)
 
     @cached_property
     def _findings(self) -> Findings:
-        return self._findings_of(None)
+        own = self._part(self._goal.first)._findings
+        return replace(own, failures=self.failures, hints=self.hints)
 
     def _findings_of(self, outcome: str | None) -> Findings:
-        return self._part(self._goal.first if outcome is None else outcome)._findings
+        if outcome is None or outcome == self._goal.first:
+            return self._findings
+        return self._part(outcome)._findings
 
     @cached_property
     def _best(self) -> tuple[int | None, float]:

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from eda.arrays import Edge, Floats, Points
+from eda.explaining import summary
 from eda.explaining.explanation import End, Explanation
 from eda.explaining.findings import Findings
-from eda.explaining.summary import SHOWN_INTERACTIONS, summary
+from eda.explaining.summary import SHOWN_INTERACTIONS
+from eda.run.front_table import write_points
 from eda.run.snapshot import Snapshot
 from eda.search.goal import VALUE
 from eda.search.protocol import Reason
@@ -211,7 +213,7 @@ class Result:
 
     def summary(self, *, interactions: int = SHOWN_INTERACTIONS) -> str:
         """A few readable lines: the answer, what matters in it, and how far to trust that."""
-        return summary(self._findings, interactions=interactions)
+        return summary.as_text(summary.rows(self._findings, interactions))
 
     def explain(
         self, point: Any = None, baseline: Any = None, *, outcome: str | None = None
@@ -232,6 +234,10 @@ class Result:
         from eda.explaining.page import write_page
 
         return write_page(self._findings, path, title)
+
+    def save_front(self, path: str | PathLike[str]) -> Path:
+        """Write `front` as a .csv or .tsv table, which `data=` can read, and return its path."""
+        return write_points(path, self.space, list(self.outcomes), self.front)
 
     def plot(
         self, path: str | PathLike[str] | None = None, *, title: str | None = None
@@ -296,6 +302,7 @@ class Result:
             wild_draws=[self._sign * draw for draw in estimate.wild] if estimate else (),
             origin_is_feasible=self._run.origin_is_feasible,
             values=self.values,
+            failures=self.failures,
             data_rows=self.data_rows,
             seed=self.seed,
             stop_reason=self.stop_reason,

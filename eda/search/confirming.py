@@ -10,10 +10,11 @@ from eda.search.archive import Archive
 from eda.search.baseline import mixtures_to_measure, reverted, without_idle_changes
 from eda.search.comparison import OUTDATED, draws_wanted, in_turns
 from eda.search.exact import FEWEST_CHECKS, ROUNDS, ModelChecks
+from eda.search.fresh import FIRST_POINTS
 from eda.search.learning import Learning
 from eda.search.noise import TRUSTED_DRAWS
 from eda.search.probes import Prober
-from eda.search.proposer import FIRST_POINTS, Proposer
+from eda.search.proposer import Proposer
 from eda.search.protocol import Batch, Context, Probing
 from eda.search.selection import estimates_of, frozen_answer
 from eda.search.strategy import Ending, ModelKind, Strategy

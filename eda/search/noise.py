@@ -132,6 +132,15 @@ class Estimates:
         return float(values.var(ddof=1)) if len(values) > 1 else math.inf
 
 
+def is_steady(archive: Archive) -> bool:
+    """Whether many repeats have all given the same value, as a size does beside a noisy time."""
+    rows = archive.usable()
+    firsts = archive.values[[archive.rows_of(point)[0] for point in archive.points(rows)]]
+    return len(rows) >= archive.distinct + TRUSTED_DRAWS and bool(
+        (archive.values[rows] == firsts).all()
+    )
+
+
 def _are_wild(draws: Floats) -> Flags:
     distances = draws - np.median(draws)
     # Draws of a few distinct values, such as wins and losses, are noise and not errors.

@@ -46,9 +46,9 @@ class OutcomeArchive(Archive):
         """What one row measured, in the function's own sign."""
         return {name: column[row] for name, column in self.columns.items()}
 
-    def outcomes_at(self, point: Points) -> Outcomes:
-        """The mean of each outcome over a point's rows."""
-        rows = self.rows_of(point)
+    def outcomes_at(self, point: Points, before: float = math.inf) -> Outcomes:
+        """The mean of each outcome over a point's rows, or over those before some row."""
+        rows = [row for row in self.rows_of(point) if row < before]
         return {name: _mean([own[row] for row in rows]) for name, own in self.columns.items()}
 
     def bounds(self) -> Floats:

@@ -147,7 +147,7 @@ class Contest:
 
     def _chances(self) -> Floats:
         """A row for each requirement, and a column for each point."""
-        return np.nan_to_num(ndtr(self._scores()))
+        return np.asarray(np.nan_to_num(ndtr(self._scores())))
 
     def _first_rows(self, rows: Indices) -> Indices:
         points: Points = self.archive.points(rows)
@@ -201,7 +201,8 @@ def chances_of(goal: Goal, fresh: Mapping[str, Estimate], draws: int) -> Floats:
     unknown = Mean(math.nan, math.nan)
     ends = np.array([[fresh[name].mean, fresh[name].baseline or unknown] for name in goal.signs]).T
     scores = margins(goal, ends[:, 0, :, None], ends[:, 1, :, None], at_baseline=False)
-    return np.nan_to_num(stdtr(max((fresh[goal.first].fresh or draws) - 1, 1), scores[:, 0]))
+    freedom = max((fresh[goal.first].fresh or draws) - 1, 1)
+    return np.asarray(np.nan_to_num(stdtr(freedom, scores[:, 0])))
 
 
 def _predicted(model: WalshModel, points: Points) -> Floats:

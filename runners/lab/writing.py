@@ -14,6 +14,7 @@ import numpy as np
 from eda.arrays import Points
 from eda.space.variable import INACTIVE
 from eda.tables.cells import ESCAPED, Dialect, TextCell
+from eda.tables.escaping import escaped
 from eda.tables.matching import numbers_of
 from eda.tables.measurements import Measurements
 from eda.tables.notation import Notation, NumberCell, number
@@ -104,7 +105,7 @@ class Plate:
             lineterminator=dialect.newline,
             quoting=csv.QUOTE_ALL if dialect.delimiter == " " else csv.QUOTE_MINIMAL,
         ).writerows(
-            [_escaped(cell, first=c == 0) for c, cell in enumerate(row)]
+            [escaped(cell, first=c == 0) for c, cell in enumerate(row)]
             for row in [self.header, *self.rows]
         )
         return buffer.getvalue()
@@ -146,10 +147,3 @@ def _store(cell: Any, text: str, notation: Notation) -> None:
         cell.value, cell.number_format = value / 100, f"{0:.{places}f}%"
     else:
         cell.value = value
-
-
-def _escaped(cell: str, *, first: bool) -> str:
-    """An apostrophe keeps text such as -O2 or =A1 from being computed. The reader drops it."""
-    formula = cell.startswith(tuple("=+-@")) and cell not in ("+", "-") and number(cell) is None
-    comment = first and cell.startswith(("#", "`")) and cell != "#"
-    return "'" + cell if formula or comment or ESCAPED.match(cell) else cell
