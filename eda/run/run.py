@@ -163,7 +163,8 @@ class Run:
         self._hints = []
         if broken := np.count_nonzero(~feasible):
             self._hints.append(
-                f"{broken:,} of the data's {len(points):,} rows are not feasible. "
+                f"{broken:,} of the data's {len(points):,} rows are not feasible: the first "
+                f"breaks {options.feasible.broken(points[~feasible][0])}. "
                 "They inform the model, but cannot be the answer."
             )
         baseline = options.baseline_point

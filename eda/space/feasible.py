@@ -109,18 +109,26 @@ class FeasibleSet:
         return np.array([point.tobytes() in self._keys for point in points], dtype=bool)
 
     def _allowed(self, points: Points) -> Flags:
-        allowed = self.space.holds(points)
+        if self.space.closed:
+            return np.ones(len(points), dtype=bool)
+        return np.asarray(~self._refused(points).any(axis=1))
+
+    def _refused(self, points: Points) -> Flags:
+        """Where a point has a value that is never proposed."""
+        refused = np.zeros(points.shape, dtype=bool)
         for i in self.space.off_grid(points).tolist():
-            given = (points[:, i, np.newaxis] == self._given[:, i]).any(axis=1)
-            allowed &= given | self.space.variables[i].allows(points[:, i])
-        return allowed
+            own, numbers = self.space.variables[i], points[:, i]
+            given = np.isin(numbers, self._given[:, i]) & own.holds(numbers)
+            refused[:, i] = ~(given | own.allows(numbers))
+        return refused
 
     def broken(self, point: Points) -> str | None:
         """The first constraint that a point breaks, in words, or None if it is feasible."""
         if self.contains(point)[0]:
             return None
-        if not self._allowed(self._matrix(point))[0]:
-            return "the variables' own levels and ranges"
+        if len(refused := np.flatnonzero(self._refused(self._matrix(point))[0])):
+            i = int(refused[0])
+            return f"the definition of {self.space.labels[i]!r} as {self.space.variables[i]}"
         return self.region.broken(point.ravel()) or "the list of points to choose from"
 
     @cached_property

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from eda.arrays import Edge, Floats, Points
 from eda.space.space import Space
 from eda.space.variable import INACTIVE
-from eda.walsh.axes import axis_weights, contrasts, curve_contrasts
+from eda.walsh.axes import along_axis, contrasts, curve_contrasts
 from eda.walsh.dense import Dense
 from eda.walsh.model import WalshModel
 
@@ -50,9 +50,9 @@ class Basis:
         for i in np.flatnonzero(~space.continuous).tolist():
             table, rows = self._tables[i], slice(self._starts[i], self._starts[i + 1])
             if i in off_grid:
-                spins[rows] = table.T @ axis_weights(space.variables[i], len(table), marked[:, i]).T
+                spins[rows] = along_axis(space.variables[i], table, marked[:, i].astype(int)).T
             else:
-                spins[rows] = table.T[:, marked[:, i]]
+                spins[rows] = table[marked[:, i]].T
         if space.conditional:
             spins[marked.T[self.owners] == INACTIVE] = 0
         return spins

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from eda.arrays import Edge, Floats, Indices, Points
 from eda.space.space import Space
-from eda.walsh.axes import axis_weights
+from eda.walsh.axes import along_axis
 from eda.walsh.terms import checked_variables
 from eda.walsh.transform import table_terms
 
@@ -52,11 +52,13 @@ def term_table(order: int, coefficient: float) -> Floats:
 
 def table_at(space: Space, edge: Edge, table: Floats, marked: Points) -> Floats:
     """A table's value at each marked point, which may lie between its entries."""
-    blocks = []
-    for rows in np.array_split(marked, 1 + len(marked) * table.size // BLOCK_CELLS):
-        first, *others = _weights(space, edge, table, [rows[:, i] for i in edge])
-        values = np.tensordot(first, table, 1)
-        for weights in others:
+    blocks, variables = [], [space.variables[i] for i in edge]
+    for rows in np.array_split(
+        marked.astype(np.int64), 1 + len(marked) * table.size // BLOCK_CELLS
+    ):
+        values = along_axis(variables[0], table, rows[:, edge[0]])
+        for own, i, length in zip(variables[1:], edge[1:], table.shape[1:], strict=True):
+            weights = along_axis(own, np.eye(length), rows[:, i])
             values = np.einsum("pa,pa...->p...", weights, values)
         blocks.append(values)
     return np.concatenate(blocks)
@@ -64,14 +66,9 @@ def table_at(space: Space, edge: Edge, table: Floats, marked: Points) -> Floats:
 
 def table_on(space: Space, edge: Edge, table: Floats, levels: Sequence[Indices]) -> Floats:
     """A table's values at each combination of these levels of its variables."""
-    for weights in _weights(space, edge, table, levels):
-        table = np.tensordot(table, weights, (0, 1))
+    for i, own in zip(edge, levels, strict=True):
+        table = np.moveaxis(along_axis(space.variables[i], table, own), 0, -1)
     return table
-
-
-def _weights(space: Space, edge: Edge, table: Floats, levels: Sequence[Indices]) -> list[Floats]:
-    axes = zip(edge, table.shape, levels, strict=True)
-    return [axis_weights(space.variables[i], length, own) for i, length, own in axes]
 
 
 def strength(table: Floats) -> float:

@@ -73,6 +73,7 @@ def test_two_switches_learn_from_a_third_level():
     result, calls = run(space, lambda p: p["salt"] + (p["oil"] == "rape"), budget=9, data=data)
     assert (len(calls), result.stop_reason) == (4, "exhausted")
     assert result.x == {"oil": "rape", "salt": True}
+    assert "breaks the definition of 'oil' as ('olive', 'rape')" in result.hints[0]
 
 
 def test_a_journal_goes_on_in_a_changed_space(tmp_path):
