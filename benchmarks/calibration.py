@@ -99,7 +99,9 @@ class Function:
 def effect(f: Function, start: Point, end: Point, names: tuple[str, ...]) -> float:
     """What changing these variables together adds beyond its parts."""
     parts = (part for size in range(len(names) + 1) for part in combinations(names, size))
-    return float(sum((-1) ** (len(names) - len(p)) * f({**start, **{i: end[i] for i in p}}) for p in parts))
+    return float(
+        sum((-1) ** (len(names) - len(p)) * f({**start, **{i: end[i] for i in p}}) for p in parts)
+    )
 
 
 def share(f: Function, start: Point, end: Point, name: str) -> float:
@@ -127,7 +129,9 @@ def verdicts(case: Case, seed: int) -> Iterator[tuple[str, float]]:
     end, names, told = result.x, list(case.space), result.explain()
     gain = f(end) - f(start)
     claims = [(e, share(f, start, end, names[e.edge[0]])) for e in told.largest_shares() if e.edge]
-    claims += [(e, effect(f, start, end, tuple(names[i] for i in e.edge))) for e in told.largest_effects()]
+    claims += [
+        (e, effect(f, start, end, tuple(names[i] for i in e.edge))) for e in told.largest_effects()
+    ]
     for claim, truth in claims:
         errors = abs(claim.value - truth) / (claim.error or 1e-6)
         yield from [("within 2", errors <= 2), ("beyond 5", errors > 5)]
@@ -150,11 +154,24 @@ def verdicts(case: Case, seed: int) -> Iterator[tuple[str, float]]:
 
 def main() -> None:
     """Print a row for each case."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("cases", nargs="*", default=list(CASES))
     parser.add_argument("--seeds", type=int, default=20)
     args = parser.parse_args()
-    columns = ["within 2", "beyond 5", "width", "false", "found", "exact", "R² given", "high", "bias", "gain"]
+    columns = [
+        "within 2",
+        "beyond 5",
+        "width",
+        "false",
+        "found",
+        "exact",
+        "R² given",
+        "high",
+        "bias",
+        "gain",
+    ]
     print(f"{'':12}" + "".join(f"{column:>9}" for column in columns))
     for name in args.cases:
         pooled = defaultdict(list)
@@ -162,7 +179,9 @@ def main() -> None:
             for column, verdict in verdicts(CASES[name], seed):
                 pooled[column].append(verdict)
         cells = {c: f"{(np.median if c == 'width' else np.mean)(v):.2f}" for c, v in pooled.items()}
-        print(f"{name:12}" + "".join(f"{cells.get(column, ''):>9}" for column in columns), flush=True)
+        print(
+            f"{name:12}" + "".join(f"{cells.get(column, ''):>9}" for column in columns), flush=True
+        )
 
 
 if __name__ == "__main__":

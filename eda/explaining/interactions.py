@@ -45,7 +45,8 @@ class Interactions:
         if self.by_model:
             return self._fitted
         if self._noisy:
-            return {e: self._fitted[e] for e in significant_edges(self._archive, self._fitted)}
+            passed = significant_edges(self._archive, self._fitted)
+            return {edge: self._fitted[edge] for edge in passed if edge in self._fitted}
         return {edge: self._sign * cube.contrast for edge, cube in self.cubes.proofs.items()}
 
     @cached_property

@@ -70,7 +70,10 @@ def report_of(
         model, tested = _network_model(context, structure := replace(structure), surveyed)
     else:
         model, tested = given, forecasts.pairs()
-    trust = Trust(checks=len(tested), r2=sure_r_squared(*tested.T))
+    trust = Trust(
+        checks=len(tested),
+        r2=sure_r_squared(*tested.T, random=given is not None or len(surveyed) >= JUDGED),
+    )
     if given is not None:
         trust = replace(trust, where="that the search went on to")
     probed = given is not None and bool(
@@ -157,7 +160,7 @@ def _edges_to_fit(context: Context, grown: list[Edge]) -> list[Edge]:
     ample = len(archive.usable()) > ROWS_BEFORE_GROWTH * len(context.network.basis.singles)
     proofs = {} if context.noisy else Cubes(archive).proofs
     proved = sorted(proofs, key=lambda edge: -abs(proofs[edge].contrast))[: archive.n]
-    return [*grown * ample, *proved, *significant_edges(archive, [*proved, *grown], search=True)]
+    return [*grown * ample, *proved, *significant_edges(archive, [*proved, *grown])]
 
 
 def _good_range(values: Floats) -> float:

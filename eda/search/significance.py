@@ -5,7 +5,7 @@ Each edge is tested as a whole table, beside all single variables and the parts 
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 from scipy.special import fdtrc
@@ -17,6 +17,9 @@ from eda.walsh.basis import Basis, Columns
 
 FALSE_RUNS = 0.01
 """The share of runs in which some pair may pass its test by chance. Each further order has half."""
+
+CHALLENGED, RIVALS, BESIDE_RIVAL = 5, 3, 1e-3
+"""In a short run, so many of the weakest edges must keep this p-value beside each rival."""
 
 MOST_ROWS, RECENT_ROWS = 3000, 500
 """Tests read so many of the newest rows, and the ranking of suspects so many."""
@@ -31,16 +34,17 @@ ROUNDING = 1e-7
 """A direction in which the columns have less than this share of their length is missing."""
 
 
-def significant_edges(
-    archive: Archive, fitted: Iterable[Edge], *, search: bool = False
-) -> list[Edge]:
-    """Those of a model's edges that pass their test, and with `search` of the likeliest others."""
-    fit = LinearFit(archive, MOST_ROWS)
-    edges = fit.significant(fitted)
-    if search and (chances := LinearFit(archive, RECENT_ROWS).suspects(edges)):
-        others = [e for e, chance in chances.items() if chance * math.comb(archive.n, len(e)) < 1]
-        edges = fit.significant([*edges, *others]) if others else edges
-    return edges
+def significant_edges(archive: Archive, fitted: Iterable[Edge]) -> list[Edge]:
+    """The edges that pass their test, among a model's and the likeliest others."""
+    fit, recent = LinearFit(archive, MOST_ROWS), LinearFit(archive, RECENT_ROWS)
+    chances = fit.passing(fitted)
+    others = recent.suspects(list(chances)) or {}
+    if likely := [e for e, chance in others.items() if chance * math.comb(archive.n, len(e)) < 1]:
+        chances = fit.passing([*chances, *likely])
+    edges = sorted(chances, key=chances.__getitem__)
+    if len(archive) > RECENT_ROWS:
+        return edges
+    return [e for e in edges if e not in edges[-CHALLENGED:] or fit.withstands_rivals(e, edges)]
 
 
 class LinearFit:
@@ -83,8 +87,8 @@ class LinearFit:
                 chances[edge] = float(fdtrc(count, spare, gained / count / (unexplained / spare)))
         return dict(sorted(chances.items(), key=lambda each: each[1]))
 
-    def significant(self, candidates: Iterable[Edge]) -> list[Edge]:
-        """The candidates that pass in a fit of them all, allowing for how many edges there are.
+    def passing(self, candidates: Iterable[Edge]) -> dict[Edge, float]:
+        """The p-values of the candidates that pass in a fit of them all, given how many could.
 
         If there is no room for all, the first are tested.
         """
@@ -98,18 +102,31 @@ class LinearFit:
                     edges, parts, size = [*edges, edge], parts | new, size + self._freedom(new)
         while edges:
             # An edge that fails only the second test stays, or another might pass in its place.
-            common, robust = self._margins(edges).T
-            failed = np.argsort(-common)[: (np.count_nonzero(common > 1) + 1) // 2]
+            n, chances = self._basis.space.n, self._chances(edges)
+            levels = [FALSE_RUNS / math.comb(n, len(e)) / 2 ** (len(e) - 2) for e in edges]
+            margins = chances[:, 0] / levels
+            failed = np.argsort(-margins)[: (np.count_nonzero(margins > 1) + 1) // 2]
             if not len(failed):
-                return [edge for edge, margin in zip(edges, robust, strict=True) if margin <= 1]
+                rows = zip(edges, chances.max(axis=1).tolist(), levels, strict=True)
+                return {edge: chance for edge, chance, level in rows if chance <= level}
             edges = [edge for place, edge in enumerate(edges) if place not in failed]
-        return edges
+        return {}
 
-    def _margins(self, edges: Sequence[Edge]) -> Floats:
-        """Each edge's two p-values, over the level that they must reach.
+    def withstands_rivals(self, edge: Edge, edges: Sequence[Edge]) -> bool:
+        """Whether one of the edges is still needed beside each pair that could best replace it.
 
-        Wald's test must pass with a common variance, and with each row's own (HC3), so that
-        uneven noise proves nothing. The fit allows for a steady drift, and omits outliers.
+        A search changes variables together, so a false edge can mimic a true one.
+        """
+        others = [each for each in edges if each != edge]
+        pairs = (e for e in self.suspects(others) or () if len(e) == 2 and not {*e} <= {*edge})
+        fits = (self._chances([edge, *others, rival]) for rival in islice(pairs, RIVALS))
+        return all(chances[0, 0] <= BESIDE_RIVAL for chances in fits)
+
+    def _chances(self, edges: Sequence[Edge]) -> Floats:
+        """Wald's p-values for each edge: with a common variance, and with each row's own (HC3).
+
+        The second keeps uneven noise from proving anything. The fit allows for a steady drift, and
+        omits outliers.
         """
         parts = _with_parts(edges)
         design = np.column_stack([np.linspace(-1, 1, len(self._values)), self._design(parts)])
@@ -118,7 +135,7 @@ class LinearFit:
         fit = _Solution(design, self._values)
         if (wild := outliers.outlying(fit.left_out)).any():
             fit = _Solution(design[~wild], self._values[~wild])
-        margins = []
+        chances = []
         for edge in edges:
             own = fit.directions(slice(ends[edge] - self._basis.count(edge), ends[edge]))
             sizes, count = fit.values @ own, max(own.shape[1], 1)
@@ -126,9 +143,8 @@ class LinearFit:
             scores = np.array(
                 [sizes @ sizes / fit.variance, sizes @ np.linalg.solve(spreads, sizes)]
             )
-            rivals = math.comb(self._basis.space.n, len(edge)) * 2 ** (len(edge) - 2)
-            margins.append(fdtrc(count, fit.spare, scores / count) * rivals / FALSE_RUNS)
-        return np.array(margins)
+            chances.append(fdtrc(count, fit.spare, scores / count))
+        return np.array(chances)
 
     def _shortlist(self, parts: Sequence[Edge], residuals: Floats) -> list[Edge]:
         """The edges of one more variable whose columns are most correlated with the residuals."""

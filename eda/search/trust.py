@@ -17,8 +17,11 @@ FEWEST = 10
 ENOUGH_CHECKS = 128
 """One rare cell of a table can make a model wrong, so fewer checks do not show it to be exact."""
 
-WIDEST_ERROR = 0.15
-"""Nor is an R² given if it is good, but has a larger standard error than this."""
+WIDEST_ERROR, WIDEST_IF_CHOSEN = 0.15, 0.06
+"""Nor is a positive R² given with a larger standard error than this.
+
+The second is for points that were not drawn at random, whose R² tends to be too high.
+"""
 
 COMPARED, MOST_CELLS = 64, 2**24
 """A row's isolation is compared with that of so many random points, in arrays up to this size."""
@@ -33,13 +36,13 @@ def r_squared(values: Floats, predictions: Floats) -> float | None:
         return float(1 - np.mean(((values - predictions) / scale) ** 2) / np.var(values / scale))
 
 
-def sure_r_squared(values: Floats, predictions: Floats) -> float | None:
+def sure_r_squared(values: Floats, predictions: Floats, *, random: bool) -> float | None:
     """R², unless the points are so few that it may flatter the model by luck."""
     if (r2 := r_squared(values, predictions)) is None:
         return None
     # The relative error of a ratio of two variances, each from so many normal values.
     error = min(1 - r2, 1) * 2 / len(values) ** 0.5
-    return r2 if error <= WIDEST_ERROR or r2 <= 0 else None
+    return r2 if error <= (WIDEST_ERROR if random else WIDEST_IF_CHOSEN) or r2 <= 0 else None
 
 
 def isolated(archive: Archive, rows: Indices, feasible: FeasibleSet) -> Indices:
