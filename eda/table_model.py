@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from eda import outliers
 from eda.arrays import Edge, Flags, Floats, Indices, Points
+from eda.explaining.interactions import Interactions
 from eda.network.calibration import UNBOUNDED, Bounds, HeldOutErrors, bounds_of
 from eda.network.fit import Network, fitted_network
 from eda.network.growth import MAX_CONTRASTS
 from eda.network.posterior import Uncertainty
+from eda.search.archive import Archive
 from eda.search.promising import promising_rows
 from eda.search.protocol import Reason
 from eda.search.trust import r_squared
@@ -36,6 +38,7 @@ class TableModel(WalshModel):
         suspects: The rows, counted from 0, whose values are so wild that they were left out.
         promising: Up to ten (row, predicted value) that were not measured, best first.
         reasons: Why each edge was added.
+        tests: Which of its edges are established, and which only suspected.
         bounds: What predictions and intervals keep within: 0, 1 or 100 where values pile up there.
     """
 
@@ -45,6 +48,7 @@ class TableModel(WalshModel):
     promising: list[tuple[Any, float]]
     reasons: Mapping[Edge, Reason]
     bounds: Bounds = UNBOUNDED
+    tests: Interactions
 
     def predict(self, X: Any) -> Floats:
         """The value at each point of X, within the bounds."""
@@ -57,8 +61,8 @@ class TableModel(WalshModel):
 
     @property
     def interactions(self) -> list[tuple[tuple[str, ...], float]]:
-        """Every interaction as (column names, coefficient), strongest first."""
-        ranked = self.strongest(len(self.terms))
+        """Those that passed a test, as (column names, coefficient), strongest first."""
+        ranked = (term for term in self.strongest(len(self.terms)) if self.tests.hold(term[0]))
         return [(tuple(self.space.labels[i] for i in edge), c) for edge, c in ranked]
 
     def __str__(self) -> str:
@@ -155,6 +159,10 @@ def fit_outcome(
     model.rows, model.suspects = len(values), np.flatnonzero(usable)[wild].tolist()
     model.reasons = {edge: Reason(*reason) for edge, reason in network.reasons().items()}
     model.bounds, model.promising = bounds_of(values[~wild], natural), []
+    archive = Archive(space)
+    for point, value in zip(points[usable][~wild], values[~wild].tolist(), strict=True):
+        archive.add(point, value)
+    model.tests = Interactions(archive, fitted, by_model=False, noisy=True, sign=1.0)
     order = np.delete(order, network.outliers)
     crossed = np.full((2, len(distinct)), np.nan)
     crossed[:, order] = _cross_predict(space, distinct[order], centres[order])

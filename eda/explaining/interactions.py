@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eda.arrays import Edge
 from eda.search.archive import Archive
@@ -10,11 +11,25 @@ from eda.search.cubes import Cubes
 from eda.search.significance import significant_edges
 from eda.walsh.model import WalshModel
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 FAINT = 1 / 4
 """An edge stands for one inside it, unless it is under this share of that one's size."""
 
 LEAST_SUSPECTED = 0.05
 """A suspected term is left out if it is under this share of the model's largest."""
+
+
+class Proof(NamedTuple):
+    """The 2^k points that prove an interaction of k variables, and their values.
+
+    The coefficient is their subset Walsh transform, which would be zero without the interaction.
+    """
+
+    points: list[Any]
+    values: list[float]
+    coefficient: float
 
 
 class Interactions:
@@ -67,6 +82,29 @@ class Interactions:
             and not (edge in self.cubes.tested or self.hold(edge) or self._is_condition(edge))
         }
         return {edge: doubtful[edge] for edge in _outermost(doubtful)}
+
+    def proof(self, edge: Edge) -> Proof | None:
+        """The cube of the largest contrast on an edge, if one was measured and is not zero."""
+        if (cube := self.cubes.proofs.get(edge)) is None:
+            return None
+        archive, sign = self._archive, self._sign
+        points = list(map(archive.space.decode, archive.points(cube.rows)))
+        values = sign * archive.values[cube.rows] + 0.0
+        return Proof(points, values.tolist(), sign * cube.contrast / len(cube.rows))
+
+    def figure(
+        self, title: str | None = None, *, whole: bool = False, most: int | None = None
+    ) -> "Figure":
+        """Their hypergraph, with the suspected ones dotted. Unless it is `whole`, it says so."""
+        from eda.plots.hypergraph import Hypergraph, hypergraph_figure
+
+        terms = {e: size / 2 ** len(e) for e, size in (self.sizes | self.suspected).items()}
+        terms |= {edge: size for edge, size in self._model.terms.items() if len(edge) == 1}
+        drawn = Hypergraph.of(self._model)._replace(
+            terms=terms, suspected=frozenset(self.suspected)
+        )
+        note = "" if whole else "There may be further interactions."
+        return hypergraph_figure(drawn, title=title, note=note, most=most)
 
     def hold(self, edge: Edge) -> bool:
         """Whether these variables all lie in one established edge."""

@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
 
-from eda.arrays import Edge, Points
+from eda.arrays import Points
 from eda.explaining import grids, reasons, summary, wording
 from eda.explaining.explanation import Amount
 from eda.explaining.findings import Findings
 from eda.plots.curves import Curve, curves_figure
-from eda.plots.hypergraph import Hypergraph, hypergraph_figure
 from eda.plots.progress import forecasts_figure, progress_figure
 from eda.plots.style import embedded, page_style, template
 from eda.walsh.posterior import SIGNIFICANT_Z
@@ -99,18 +97,6 @@ def notebook_html(run: Findings) -> str:
     return template("eda.explaining", "notebook.html.jinja").render(rows=list(summary.rows(run)))
 
 
-def interactions_figure(
-    run: Findings, *, title: str | None = None, most: int | None = None
-) -> Figure:
-    """The hypergraph of the established interactions, with the suspected ones dotted."""
-    found, whole = run.interactions, Hypergraph.of(run.model)
-    terms: dict[Edge, float] = {edge: size for edge, size in whole.terms.items() if len(edge) == 1}
-    terms |= {edge: size / 2 ** len(edge) for edge, size in (found.sizes | found.suspected).items()}
-    drawn = whole._replace(terms=terms, suspected=frozenset(found.suspected))
-    note = "" if wording.is_exact(run.trust) else "There may be further interactions."
-    return hypergraph_figure(drawn, title=title, note=note, most=most)
-
-
 def _changes(run: Findings) -> list[Change]:
     assert run.best is not None
     space, told = run.model.space, run.explanation
@@ -168,5 +154,7 @@ def _pictures(run: Findings, around: Points, *, alone: bool) -> dict[str, str]:
         if curves := _curves(run, around):
             figures["curves"] = curves_figure(curves)
         if run.interactions.established or run.interactions.suspected:
-            figures["hypergraph"] = interactions_figure(run, most=MOST_DRAWN)
+            figures["hypergraph"] = run.interactions.figure(
+                whole=wording.is_exact(run.trust), most=MOST_DRAWN
+            )
         return {name: embedded(figure) for name, figure in figures.items()}

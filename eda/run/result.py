@@ -13,7 +13,9 @@ from eda.arrays import Edge, Floats, Points
 from eda.explaining import summary
 from eda.explaining.explanation import End, Explanation
 from eda.explaining.findings import Findings
+from eda.explaining.interactions import Proof
 from eda.explaining.summary import SHOWN_INTERACTIONS
+from eda.explaining.wording import is_exact
 from eda.run.front_table import write_points
 from eda.run.snapshot import Snapshot
 from eda.search.goal import VALUE
@@ -141,6 +143,13 @@ class Result:
         labels = self.space.labels
         return [tuple(labels[i] for i in edge) for edge in self._findings.interactions.established]
 
+    @property
+    def proofs(self) -> dict[tuple[str, ...], Proof]:
+        """The points, values and coefficient of each of `interactions` that a cube has proved."""
+        found = self._findings.interactions
+        proofs = zip(self.interactions, map(found.proof, found.established), strict=True)
+        return {names: proof for names, proof in proofs if proof}
+
     @cached_property
     def model(self) -> WalshModel:
         """The learned Walsh model of the function."""
@@ -243,9 +252,7 @@ class Result:
         self, path: str | PathLike[str] | None = None, *, title: str | None = None
     ) -> "Figure":
         """A Matplotlib figure of the interactions, with suspected ones dotted. A path saves it."""
-        from eda.explaining.page import interactions_figure
-
-        figure = interactions_figure(self._findings, title=title)
+        figure = self._findings.interactions.figure(title, whole=is_exact(self.trust))
         if path is not None:
             figure.savefig(path)
         return figure

@@ -51,8 +51,11 @@ class Confirming(Strategy):
     def is_due(self, last: Ending) -> bool:
         """After each generation of a noisy run, and else when the search is settled or ending."""
         context, archive = self.context, self.context.archive
-        if not context.optimising or len(archive) == self._ran_at:
+        if len(archive) == self._ran_at:
             return False
+        if not context.optimising:  # only the network's edges are in doubt
+            doubtful = self.learning.structure.grow and not (context.noisy or self._confirmed_at)
+            return doubtful and (last.settled or self._is_ending())
         if context.noisy:
             return True
         if not len(archive.front):  # until the requirements are met, there is nothing to confirm
@@ -61,11 +64,15 @@ class Confirming(Strategy):
 
     def generation(self, last: Ending) -> Probing[Ending]:
         """Confirm, and let the search go on as it had ended."""
-        yield from self._under_noise(last) if self.context.noisy else self._measure(last)
+        if self.context.noisy:
+            yield from self._under_noise(last)
+        elif not self.context.optimising or (yield from self._finish_search(last)):
+            yield from self._measure()
         self._ran_at = len(self.context.archive)
         return last
 
-    def _measure(self, last: Ending) -> Probing[None]:
+    def _finish_search(self, last: Ending) -> Probing[bool]:
+        """Search until it is time, and undo idle changes. Say whether there is more to measure."""
         context, archive, structure = self.context, self.context.archive, self.learning.structure
         exact = structure.model if structure.exact and archive.goal.simple else None
         if not last.settled and last.model is ModelKind.APPROXIMATE:
@@ -77,18 +84,25 @@ class Confirming(Strategy):
         yield from reverted(context, exact)
         self._confirmed_at = archive.improved_at
         # An exact model needs no more once it has passed its checks, and growth must finish first.
-        if context.plain or (structure.exact and last.settled == structure.settled):
-            return
-        end = len(archive) + min(self._left, self._allowance())
-        while len(archive) < end and len(points := self._next_points(end - len(archive))):
+        return not (context.plain or (structure.exact and last.settled == structure.settled))
+
+    def _measure(self) -> Probing[None]:
+        context, archive = self.context, self.context.archive
+        self._confirmed_at, allowed = archive.improved_at, min(self._left, self._allowance())
+        # A few of many mixtures would do little for the shares.
+        shares = context.optimising and len(mixtures_to_measure(context, archive)[0]) <= 2 * allowed
+        end = len(archive) + allowed
+        while len(archive) < end and len(
+            points := self._next_points(end - len(archive), shares=shares)
+        ):
             yield Batch(points, "confirming")
             self._confirmed_at = archive.improved_at
 
-    def _next_points(self, most: float) -> Points:
+    def _next_points(self, most: float, *, shares: bool) -> Points:
         """Each change undone and made alone, the suspected interactions, and other mixtures."""
         context, archive = self.context, self.context.archive
         count = int(min(max(context.batch_size, len(archive) // ROWS_PER_PROBE), most))
-        alone, others = mixtures_to_measure(context, archive)
+        alone, others = mixtures_to_measure(context, archive) if shares else ([], [])
         points = alone[:count]
         for name in list(self._probers):
             if len(points) < count:  # the objectives take turns
@@ -176,7 +190,7 @@ class Confirming(Strategy):
         """The evaluations that may go to measuring: as many as have gained next to nothing."""
         context, archive = self.context, self.context.archive
         idle = len(archive)
-        if not self._is_checking() and len(archive.front):
+        if context.optimising and not self._is_checking() and len(archive.front):
             idle -= max(_last_gain(archive), self._began)
         cost = PER_VARIABLE * context.n
         return min(cost, LARGEST_SHARE * self._length, max(idle, SMALL_SHARE * self._length))

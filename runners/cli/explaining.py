@@ -1,13 +1,16 @@
-"""What `learn --explain` says: the step that brought each interaction, and its transform."""
+"""What `learn --explain` says: the points that prove each interaction, and how it was grown."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 
 from eda.arrays import Edge
+from eda.explaining.wording import columns, level_text
+from eda.run.result import Result
 from eda.search.protocol import Reason
 from eda.text import edge_label
 from eda.walsh.backgrounds import Backgrounds
 from eda.walsh.model import WalshModel
+from runners.cli.output import point_field
 
 
 def explanations(model: WalshModel, reasons: Mapping[Edge, Reason]) -> list[str]:
@@ -46,6 +49,31 @@ def explanations(model: WalshModel, reasons: Mapping[Edge, Reason]) -> list[str]
         lines.append(f"the learner gave no reason for {len(unexplained):,} of the interactions:")
         lines += transforms(*unexplained)
     return lines or ["the model has no interactions"]
+
+
+def proof_lines(result: Result) -> list[str]:
+    """For each proved interaction: its coefficient, the background, and each corner's value."""
+    space, lines = result.space, []
+    for names, (points, values, coefficient) in result.proofs.items():
+        codes, edge = space.encode(points), [space.index(name) for name in names]
+        label, background = " × ".join(names), space.show(codes[0])
+        lines.append(f"{label} has the coefficient {coefficient:+.4g} around {background}")
+        corners = (
+            ", ".join(f"{space.labels[i]}={level_text(space, i, code[i])}" for i in edge)
+            for code in codes
+        )
+        lines += [
+            f"  {row}" for row in columns(zip(corners, map("{:.10g}".format, values), strict=True))
+        ]
+    return lines
+
+
+def proof_fields(result: Result) -> list[dict[str, object]]:
+    """The same for JSON."""
+    return [
+        {"names": names, **proof._asdict(), "points": list(map(point_field, proof.points))}
+        for names, proof in result.proofs.items()
+    ]
 
 
 def reason_fields(edge: Edge, reason: Reason | None, backgrounds: Backgrounds) -> dict[str, object]:

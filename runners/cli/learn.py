@@ -10,6 +10,7 @@ from problems.loading import is_table
 from problems.space_file import Declared
 from runners.cli import options, output
 from runners.cli.declaring import space_options
+from runners.cli.explaining import proof_fields, proof_lines
 from runners.cli.learn_table import learn_table
 from runners.cli.solving import load_for_search, search_and_show
 from runners.cli.view import View
@@ -21,7 +22,7 @@ from runners.cli.view import View
 @options.source_options
 @space_options
 @options.rules_option
-@click.option("--explain", is_flag=True, help="Say why each edge was added, with its transform.")
+@click.option("--explain", is_flag=True, help="Show the points and coefficient behind each edge.")
 @click.option(
     "--top",
     type=click.IntRange(min=0),
@@ -67,7 +68,11 @@ def learn(
         fields |= {"exact": result.trust.exact, "r2": result.trust.r2}
         if not as_json:
             output.echo_result(problem, result, interactions=min(top, SHOWN_INTERACTIONS))
-        view.show(fields, result.model, result.reasons)
+        if explain and as_json:
+            fields["proofs"] = proof_fields(result)
+        elif explain:
+            output.echo_rows("Proofs", proof_lines(result))
+        view.show(fields, result.model, result.reasons, result.interactions)
 
     search["optimising"] = False
     search_and_show(problem, search, show, as_json=as_json, outputs=outputs)

@@ -10,7 +10,6 @@ from click.core import ParameterSource
 
 from eda.run.inputs import read_baseline
 from eda.search.goal import Goal
-from eda.search.report import Trust
 from eda.space.feasible import FeasibleSet
 from eda.tables.measurements import measurements
 from eda.tables.sheet import read_sheet
@@ -89,10 +88,10 @@ def learn_table(
     try:
         for label, lines in said if not view.as_json else ():
             output.echo_rows(label, lines)
-        view.show(fields, model, model.reasons)
+        view.show(fields, model, model.reasons, [names for names, _ in model.interactions])
     finally:  # printing fails once a reader such as `head` has gone
         report = outputs.pop("report")
-        output.save(model, Path(spec).name, Trust(r2=model.r2), **outputs)
+        output.save(model, lambda: model.tests.figure(Path(spec).name), **outputs)
         if report is not None:
             from runners.lab.page import write_page
 

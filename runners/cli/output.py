@@ -1,7 +1,7 @@
 """How commands print results, and save models and pictures."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from eda.explaining.summary import SHOWN_INTERACTIONS
-from eda.explaining.wording import caution, counted
+from eda.explaining.wording import counted
 from eda.run.result import Result
-from eda.search.report import Trust
 from eda.space.levels import plain
 from eda.space.space import Point
 from eda.text import bit_string, labelled
@@ -99,25 +98,21 @@ def point_field(point: Point | None) -> object:
 
 
 def save(
-    model: WalshModel, title: str, trust: Trust, *, out: Path | None, plot: Path | None
+    model: WalshModel, draw: Callable[[], "Figure"], *, out: Path | None, plot: Path | None
 ) -> None:
     """Write the model and its picture, where they are asked for."""
     if out is not None:
         model.save(out)
         click.echo(f"Saved the model in {out}", err=True)
     if plot is not None:
-        from eda.plots.hypergraph import hypergraph_figure
-
-        save_figure(hypergraph_figure(model, title=title, note=caution(trust)), plot)
+        save_figure(draw(), plot)
 
 
 def save_result(
     result: Result, title: str, *, report: Path | None, out: Path | None, plot: Path | None
 ) -> None:
     """The same for a run, and its page."""
-    save(result.model, title, result.trust, out=out, plot=None)
-    if plot is not None:
-        save_figure(result.plot(title=title), plot)
+    save(result.model, lambda: result.plot(title=title), out=out, plot=plot)
     if report is not None:
         click.echo(f"Saved the page in {result.report(report, title=title)}", err=True)
 

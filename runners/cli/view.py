@@ -1,7 +1,7 @@
 """How `learn` prints a model."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from eda.arrays import Edge
@@ -22,11 +22,15 @@ class View:
     as_json: bool
 
     def show(
-        self, fields: dict[str, object], model: WalshModel, reasons: Mapping[Edge, Reason]
+        self,
+        fields: dict[str, object],
+        model: WalshModel,
+        reasons: Mapping[Edge, Reason],
+        established: Sequence[Sequence[str]],
     ) -> None:
         """Print the model, as JSON after `fields` or as the end of a summary."""
         if not self.as_json:
-            self._echo_terms(model)
+            self._echo_terms(model, established)
             if self.explain:
                 output.echo_rows("Growth", explanations(model, reasons))
             return
@@ -47,7 +51,7 @@ class View:
             fields | {"names": model.names, **space, "constant": model.constant, "terms": terms}
         )
 
-    def _echo_terms(self, model: WalshModel) -> None:
+    def _echo_terms(self, model: WalshModel, established: Sequence[Sequence[str]]) -> None:
         orders = sorted(Counter(map(len, model.terms)).items())
         counts = [f"{count:,} of order {order}" for order, count in orders]
         lines = [", ".join([f"constant {model.constant:.6g}", *counts])]
@@ -55,7 +59,11 @@ class View:
             lines.append(f"(the terms add up to {model.link}, where f is the value)")
         if not model.space.binary:
             lines.append("(on more than two levels, a term is given by its root mean square)")
-        lines += term_labels(shown := model.strongest(self.top, min_order=1), model.names)
+        shown, sure = model.strongest(self.top, min_order=1), list(map(set, established))
+        for (edge, _), line in zip(shown, term_labels(shown, model.names), strict=True):
+            names = {model.space.labels[i] for i in edge}
+            doubtful = len(edge) > 1 and not any(names <= each for each in sure)
+            lines.append(line + "  (suspected)" * doubtful)
         if hidden := len(model.terms) - len(shown):
             lines.append(f"and {hidden:,} more terms; --top, --out or --json shows them")
         output.echo_rows("Walsh terms", lines)

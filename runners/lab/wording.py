@@ -75,8 +75,9 @@ def about_models(findings: TableFindings) -> Iterator[Said]:
         yield "Model", [f"predicts{of}{of and ' in'} rows that it was not shown {how}"]
         if verdict:
             yield "Matters", matter_lines(model, points, sign)
-            edges = [edge_label(edge, model.space.labels) for edge, _ in model.strongest(SHOWN)]
-            yield "Suspected", listed(edges, SHOWN)
+            tests, labels = model.tests, model.space.labels
+            yield "Interactions", listed([edge_label(e, labels) for e in tests.established], SHOWN)
+            yield "Suspected", listed([edge_label(e, labels) for e in tests.suspected], SHOWN)
 
 
 def about_plate(
