@@ -39,12 +39,6 @@ SETTINGS = re.compile(
 )
 """What is set."""
 
-PARAMETER = re.compile(r"params?_.+")
-"""How scikit-learn and Optuna mark the variables in their tables of trials."""
-
-TRIAL_RESULT = re.compile(r"mean_test_.+|value|values_.+")
-"""The results in those tables."""
-
 
 class Heading(NamedTuple):
     """A column's name, as words in lower case."""

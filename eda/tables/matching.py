@@ -16,11 +16,12 @@ from eda.tables.files import quoted
 from eda.tables.notation import COMMA, POINT, is_missing, number
 from eda.tables.settings import SWITCHES, Setting, folded, with_levels
 from eda.tables.sheet import Sheet, on_lines
+from eda.tables.trials import PREFIXES
 
 
 def place_of(sheet: Sheet, label: str) -> tuple[int | None, int | None]:
     """A variable's column, if the table has it, and its position if that holds strings."""
-    for name in (label, f"param_{label}", f"params_{label}"):
+    for name in (label, *(prefix + label for prefix in PREFIXES)):
         if (column := sheet.find(name)) is not None:
             return column, None
     parts = re.fullmatch(r"(.+)\[(\d+)\]", label)
@@ -54,8 +55,16 @@ def with_new_variables(sheet: Sheet, space: Space, baseline: Points | None) -> S
     return sheet
 
 
-def from_space(sheet: Sheet, space: Space, i: int, *, unlisted: bool) -> Setting:
-    """The column that is named as variable i. It may hold `unlisted` levels, of earlier days."""
+def match(sheet: Sheet, space: Space, *, unlisted: bool) -> tuple[list[Setting], Space]:
+    """Each variable's column, and a space that knows their `unlisted` levels, if those may be."""
+    found = [
+        _from_space(sheet, space, i, unlisted=unlisted and space.named) for i in range(space.n)
+    ]
+    held = {own.name: [x for k, x in enumerate(own.levels) if k not in own.absent] for own in found}
+    return found, space.including(held)
+
+
+def _from_space(sheet: Sheet, space: Space, i: int, *, unlisted: bool) -> Setting:
     label, variable = space.labels[i], space.variables[i]
     column, position = place_of(sheet, label)
     assert column is not None

@@ -1,7 +1,7 @@
 """A table as points of a space and their outcomes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
@@ -9,14 +9,15 @@ import numpy as np
 
 from eda.arrays import Flags, Floats, Points
 from eda.space.space import Space
-from eda.tables import matching, results
+from eda.tables import matching, results, trials
 from eda.tables.files import quoted
 from eda.tables.frames import frame_sheet
-from eda.tables.headings import PARAMETER, PREDICTED, TRIAL_RESULT, Heading
+from eda.tables.headings import PREDICTED, Heading
+from eda.tables.judge import Judge
 from eda.tables.notation import is_missing
-from eda.tables.relations import Mixture, described_by
-from eda.tables.roles import Role, Roles, holds_strings, is_bookkeeping
-from eda.tables.settings import Setting, distinct_rows, from_cells, space_of
+from eda.tables.relations import Mixture
+from eda.tables.roles import Role, beside_space, is_bookkeeping
+from eda.tables.settings import Setting, from_cells, space_of
 from eda.tables.sheet import Sheet, on_lines, read_sheet
 
 OVERRULED = {Role.LABEL, Role.RESULT}
@@ -146,105 +147,68 @@ def measurements(
 
     A `lookup` has only listed levels. Without `rules`, no column is tied to another.
     """
+    sheet = trials.finished(sheet)
     if space is None and not sheet.rows:
         raise sheet.header.error("no rows follow the header")
     included, ignored = _listed(sheet, include or ()), _listed(sheet, ignore or ())
-    by_name = space is not None and (space.named or None not in map(sheet.find, space.labels))
-    if space is not None and by_name:
+    parameters = set(trials.trial_columns(sheet)[0]) - ignored
+    declared = space is not None and (space.named or None not in map(sheet.find, space.labels))
+    if space is not None and declared:
         start = None if baseline is None or lookup else space.encode(baseline, "baseline")[0]
         sheet = matching.with_new_variables(sheet, space, start)
         included = {matching.place_of(sheet, label)[0] or 0 for label in space.labels}
-    read = {c: from_cells(sheet, c) for c in sheet.used if c not in ignored}
-    trial_results = [c for c in read if TRIAL_RESULT.fullmatch(sheet.name(c))]
-    parameters = {c for c in read if trial_results and PARAMETER.fullmatch(sheet.name(c))}
-    included |= set() if by_name else parameters
-
-    names = list(outcomes or [column or "fitness"])
-    stated, rivals = bool(outcomes or column) or sheet.find("fitness") is not None, list[int]()
-    if not stated and parameters:
-        *rivals, last = trial_results
-        names = [sheet.name(last)]
-    elif not stated:
-        unclaimed = [
-            own for c, own in read.items() if c not in included and not is_bookkeeping(own)
-        ]
-        likeliest, others = results.likeliest(sheet, unclaimed)
-        names, rivals = [likeliest.name] if likeliest else [], [own.column for own in others]
-    asked = list(map(sheet.index, names))
-    if not asked or not set(asked) <= read.keys() - included:
-        raise sheet.header.error("no column is left for the fitness; name it with --column")
-    settings = [c for c, own in read.items() if c not in asked and not is_bookkeeping(own)]
-    if (kept := _without_empty_rows(sheet, settings or [*read.keys() - asked], asked)) is not sheet:
-        sheet, read = kept, {c: from_cells(kept, c) for c in read}
-    names = names if outcomes else list(map(sheet.name, asked))
-    values = {name: np.array(sheet.numbers(c)) for name, c in zip(names, asked, strict=True)}
-    if parameters and (state := sheet.find("state")) is not None:  # a pruned trial has a value too
-        for cells in values.values():
-            cells[[cell not in ("", "COMPLETE") for cell in sheet.column(state)]] = np.nan
-
-    measured = [read.pop(c) for c in asked]
-    roles = dict.fromkeys(ignored, Role.IGNORED)
-    mixtures: Sequence[Mixture] = ()
-    if space is not None and by_name:
-        unlisted = space.named and not lookup
-        found = [matching.from_space(sheet, space, i, unlisted=unlisted) for i in range(space.n)]
-        space = space.including(
-            {own.name: np.delete(np.fromiter(own.levels, object), own.absent) for own in found}
-        )
-        rest = [own for c, own in read.items() if c not in included]
-        sources = _descriptions(rest, found) if rules and rest and sheet.rows else {}
-        roles |= {own.column: _beside_space(own, sources) for own in rest}
-        others = [own for own in rest if roles[own.column] is Role.UNDECLARED]
-        others = [own for own in others if not is_bookkeeping(own)]
     else:
-        columns = [own for c, own in read.items() if c in included or not parameters]
-        ranges = not lookup and space is None
-        judged = Roles(sheet, columns, measured, included, ranges=ranges, rules=rules)
-        for c, own in read.items():
-            other = bool(parameters) and own.is_numeric and own.heading.result
-            roles[c] = judged.of.get(c, Role.RESULT if other else Role.LABEL)
-        found, sources, mixtures = judged.settings(), judged.sources, judged.mixtures
-        others = judged.possible_results()
-        if not found:
-            raise sheet.header.error(
-                f"no column but {quoted(names[0])} has levels that repeat; "
-                "name the variables with --include"
-            )
-        for own in found:
-            sheet.find(own.name)  # refuses a name that two columns have
+        included |= parameters
+    read = {c: from_cells(sheet, c) for c in sheet.used if c not in ignored}
+    named = list(outcomes) or (
+        [column] if column else ["fitness"] * (sheet.find("fitness") is not None)
+    )
+    asked, rivals = _outcome_columns(sheet, named, [read[c] for c in read if c not in included])
+    if (kept := _without_empty_rows(sheet, read, asked)) is not sheet:
+        sheet, read = kept, {c: from_cells(kept, c) for c in read}
+    names = outcomes or list(map(sheet.name, asked))
+    values = {name: np.array(sheet.numbers(c)) for name, c in zip(names, asked, strict=True)}
+    measured = [read.pop(c) for c in asked]
+
+    if space is not None and declared:
+        found, space = matching.match(sheet, space, unlisted=not lookup)
+        cast = beside_space([read[c] for c in read if c not in included], found, rules=rules)
+    else:
+        judge = Judge(sheet, measured, included, ranges=not lookup and space is None, rules=rules)
+        found, cast = judge.read(list(read.values()), only_included=bool(parameters))
         found = found if space is None else matching.as_bits(sheet, found, space)
         space = space or space_of(found)
-    if not stated and not parameters:
-        others = [own for own in others if own.is_numeric and not holds_strings(own, alone=False)]
-        rivals += [own.column for own in others if results.could_be_result(sheet, own)]
-        rivals = [
-            c for c in rivals if roles.get(c) is not Role.SETTING or len(measured[0].levels) > 2
+    if not (named or parameters):
+        rivals += [
+            own.column for own in cast.possible_results if results.could_be_result(sheet, own)
         ]
-    points = matching.points_of(sheet, found, space)
-    rival_names = [sheet.name(c) for c in sorted(set(rivals))]
     return Measurements(
-        sheet, space, found, points, values, roles, rival_names, sources, mixtures, by_name
+        sheet,
+        space,
+        found,
+        matching.points_of(sheet, found, space),
+        values,
+        cast.roles | dict.fromkeys(ignored, Role.IGNORED),
+        [sheet.name(c) for c in sorted(set(rivals))],
+        cast.sources,
+        cast.mixtures,
+        declared,
     )
 
 
-def _descriptions(columns: Sequence[Setting], settings: Sequence[Setting]) -> dict[int, int]:
-    """The columns beside a declared space that one of its variables determines."""
-    rows = distinct_rows(settings, len(settings[0].codes))
-    whole = [own for own in settings if own.position is None]
-    columns = [own for own in columns if not is_bookkeeping(own)]
-    found = {own.column: described_by(own, whole, rows) for own in columns}
-    return {column: source.column for column, source in found.items() if source}
-
-
-def _beside_space(own: Setting, sources: Mapping[int, int]) -> Role:
-    if own.column in sources:
-        return Role.DESCRIPTION
-    constant = len(own.levels) == 1 < len(own.codes) and not own.gaps[0]
-    return (
-        Role.CONSTANT
-        if constant and not (is_bookkeeping(own) or own.heading.result)
-        else Role.UNDECLARED
-    )
+def _outcome_columns(
+    sheet: Sheet, names: Sequence[str], columns: Sequence[Setting]
+) -> tuple[list[int], list[int]]:
+    """Those that are named, or else the likeliest of these columns and its rivals."""
+    asked, rivals = list(map(sheet.index, names)), list[int]()
+    if not names and (marked := trials.trial_columns(sheet)[1]):
+        asked, rivals = marked[-1:], marked[:-1]
+    elif not names:
+        likeliest, others = results.likeliest(sheet, [c for c in columns if not is_bookkeeping(c)])
+        asked, rivals = [likeliest.column] if likeliest else [], [own.column for own in others]
+    if not asked or len(set(asked) & {own.column for own in columns}) < len(asked):
+        raise sheet.header.error("no column is left for the fitness; name it with --column")
+    return asked, rivals
 
 
 def _listed(sheet: Sheet, names: Sequence[str]) -> set[int]:
@@ -254,17 +218,12 @@ def _listed(sheet: Sheet, names: Sequence[str]) -> set[int]:
     return {sheet.index(name) for own in lists for name in own}
 
 
-def _without_empty_rows(sheet: Sheet, settings: Sequence[int], outcomes: Sequence[int]) -> Sheet:
+def _without_empty_rows(sheet: Sheet, read: Mapping[int, Setting], asked: Sequence[int]) -> Sheet:
     """Drop the rows that hold no more than a label, such as the unused wells of a plate."""
-    empty = [
-        row
-        for row in sheet.rows
-        if not any(row.words[c] for c in settings)
-        and all(is_missing(row.words[c]) for c in outcomes)
-    ]
-    if not empty:
-        return sheet
-    note = f"skipped as having no settings and no value: {on_lines([row.number for row in empty])}"
-    dropped = set(map(id, empty))
-    rows = [row for row in sheet.rows if id(row) not in dropped]
-    return replace(sheet, rows=rows, notes=[*sheet.notes, note])
+    others = [c for c in read if c not in asked]
+    settings = [c for c in others if not is_bookkeeping(read[c])] or others
+
+    def is_empty(words: list[str]) -> bool:
+        return not any(words[c] for c in settings) and all(is_missing(words[c]) for c in asked)
+
+    return sheet.without(is_empty, "having no settings and no value")

@@ -16,13 +16,16 @@ from eda.arrays import Flags, Floats, Indices
 from eda.space.levels import OFF_WORDS
 from eda.tables.rules import FALSE_RULES
 from eda.tables.settings import Setting
-from eda.tables.spans import typed_step
+from eda.tables.spans import FEWEST_VALUES, typed_step
 
 SCREENED_ROWS = 200
 """Most pairs of columns are seen to be unrelated within so many rows."""
 
 SLIPS = 0.1
 """This share of a mixture's rows may miss its total. They are named."""
+
+STRAIGHT = 0.01
+"""Five or more numbers do not lie within this share of their range from a line by chance."""
 
 MOST_PARTS = 40
 """Sums are looked for among so many columns of numbers."""
@@ -56,6 +59,19 @@ def described_by(own: Setting, choices: Sequence[Setting], rows: Indices) -> Set
             if log_chance(choice.codes[rows], own.codes[rows]) < math.log(FALSE_RULES / tried):
                 return choice
     return None
+
+
+def line_through(source: Setting, own: Setting) -> tuple[float, float] | None:
+    """The slope and the intercept, if a column is another in other units, but for rounding."""
+    pairs = np.stack([source.amounts[source.codes], own.amounts[own.codes]])
+    if np.isnan(pairs).any() or min(len(source.levels), len(own.levels)) < FEWEST_VALUES:
+        return None
+    slope, intercept = np.polyfit(*pairs, 1).tolist()
+    misses = np.abs(pairs[1] - slope * pairs[0] - intercept)
+    rounding = (typed_step(own.amounts, 1.0) or 0.0) + 1e-9 * np.ptp(pairs[1])
+    return (
+        (slope, intercept) if misses.max() <= min(rounding, STRAIGHT * np.ptp(pairs[1])) else None
+    )
 
 
 def with_conditions(

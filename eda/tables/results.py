@@ -34,7 +34,8 @@ def likeliest(sheet: Sheet, columns: Sequence[Setting]) -> tuple[Setting | None,
         return next(reversed(possible), None), []
     if called := [own for own in possible if is_named_result(own) and could_be_result(sheet, own)]:
         return called[-1], []
-    if _is_listed(first := possible[0]) or not could_be_result(sheet, first):
+    first = next((own for own in possible if not counts_rows(sheet, own)), last)
+    if _is_listed(first) or not could_be_result(sheet, first):
         return last, possible[:-1] * (len(last.levels) == 2)
     plainly_set = (
         last is not columns[-1] or last.heading.setting or not np.ptp(np.bincount(last.codes))

@@ -1,33 +1,15 @@
-"""The role of each column of a table whose variables nobody has declared.
+"""What a table's columns may be for. `judge.py` decides it where no space is declared."""
 
-Witnesses are asked in a fixed order, and the first that speaks decides:
-
-1. the user, who may include or ignore the column;
-2. its heading, if that marks bookkeeping;
-3. its cells, if they are constant, mostly empty or all different words;
-4. another column, if that determines it;
-5. the signs that it was measured. Without any, it is a setting. With weak ones, the user is asked.
-"""
-
-import math
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+import string
+from collections.abc import Sequence
 from enum import Enum
-from functools import cached_property
-
-import numpy as np
+from typing import NamedTuple
 
 from eda.tables import results
-from eda.tables.files import quoted
 from eda.tables.headings import LABELS, NEVER_SETTINGS, SEQUENCES
-from eda.tables.relations import described_by, determines, find_mixtures, with_conditions
-from eda.tables.settings import Setting, combinations, distinct_rows, from_cells, from_strings
+from eda.tables.relations import Mixture, described_by
+from eda.tables.settings import Setting, distinct_rows, from_cells
 from eda.tables.sheet import Sheet
-from eda.tables.slips import doubt, refuse_slips
-from eda.tables.spans import as_range, is_free
-
-DISTINCT_SHARE = 0.9
-"""A column with this many words for each row names the rows."""
 
 
 class Role(Enum):
@@ -44,201 +26,32 @@ class Role(Enum):
     UNSURE = "doubtful"
 
 
-class Roles:
-    """The roles of some columns, and the variables that they make.
+class ColumnRoles(NamedTuple):
+    """The role of each column but the outcomes, and how the columns are tied."""
 
-    With `ranges` off, freely typed numbers are no settings: a look-up needs every combination.
-    With `rules` off, no column is tied to another.
-    """
+    roles: dict[int, Role]
+    sources: dict[int, int]
+    """For each description, the column that determines it."""
+    mixtures: Sequence[Mixture]
+    possible_results: list[Setting]
+    """The columns that could have been the result, if the user has left that open."""
 
-    def __init__(
-        self,
-        sheet: Sheet,
-        columns: Sequence[Setting],
-        outcomes: Sequence[Setting],
-        included: Collection[int],
-        *,
-        ranges: bool = True,
-        rules: bool = True,
-    ) -> None:
-        self._sheet, self._outcomes, self._included, self._ranges = (
-            sheet,
-            outcomes,
-            included,
-            ranges,
-        )
-        columns = [own for own in columns if own.column in included or not is_bookkeeping(own)]
-        self._beyond = results.beyond(sheet, columns, outcomes)
-        near = [own for own in columns if own.column in included or own.column not in self._beyond]
-        planned = [
-            own for own in near if not (own.heading.result or results.counts_rows(sheet, own))
-        ]
-        self._rows = distinct_rows(planned, len(sheet.rows))
-        self._free = {own.column for own in columns if is_free(own, self._rows)}
-        self._read = {own.column: own for own in columns}
-        if rules and ranges:
-            self._read |= {
-                own.column: own for own in with_conditions(near, self._rows, self._may_be_parent)
-            }
-        self._open = [own for own in self._read.values() if self._by_cells(own) is None]
-        self.sources = self._find_descriptions() if rules else {}
-        """For each description, the column that determines it."""
-        self._open = [own for own in self._open if own.column not in self.sources]
-        self._near = [own for own in self._open if own.column not in self._beyond]
-        parts = [own for own in self._near if not own.heading.result]
-        self.mixtures = find_mixtures(parts) if rules and ranges else []
-        self._steps = {name: one.step for one in self.mixtures for name in one.parts}
-        self.of = {column: self._role(own) for column, own in self._read.items()}
-        """Each column's role, unless it is bookkeeping."""
 
-    def settings(self) -> list[Setting]:
-        """The variables. A column that may or may not be one is refused."""
-        settings: list[Setting] = []
-        for own in self._read.values():
-            if self.of[own.column] is Role.UNSURE:
-                result = quoted(self._outcomes[0].name)
-                raise doubt(self._sheet, own, f"may be a variable, or a result like {result}")
-            if self.of[own.column] is Role.SETTING:
-                settings += self._variables(own)
-        names = {own.name for own in settings}
-        for own in settings:
-            if not names.issuperset(own.parents):
-                refuse_slips(self._sheet, replace(own, absent=()), free=False)
-        return settings
-
-    def possible_results(self) -> list[Setting]:
-        """The columns that could have been the result, had the user not left that open."""
-        result = self._outcomes[0]
-        nearest = sorted(self._near, key=lambda own: abs(own.column - result.column))
-        parts = results.averaged(result, nearest)
-        others = [own for own in self._read.values() if self.of[own.column] is Role.RESULT]
-        for own in nearest[:1]:
-            nameless = results.is_named_result(own) or not results.is_named_result(result)
-            if own.column in self._free - set(self._included) and nameless:
-                others += [own] * (not own.heading.setting and own.name not in self._steps)
-        return [own for own in others if own not in parts]
-
-    def _variables(self, own: Setting) -> list[Setting]:
-        if holds_strings(own, alone=len(self._open) == 1 and own.column not in self._included):
-            return from_strings(self._sheet, own.column)
-        free = self._ranges and (own.column in self._free or own.name in self._steps)
-        if own.column not in self._included:
-            refuse_slips(self._sheet, own, free=free)
-        if own.is_numeric:
-            self._sheet.notation(own.column, sure=True)
-        if free and not np.isnan(np.delete(own.amounts, own.absent)).any():
-            return [as_range(own, self._steps.get(own.name))]
-        return [own]
-
-    def _role(self, own: Setting) -> Role:
-        if own.column in self.sources:
-            return Role.DESCRIPTION
-        if own.column in self._included:
-            return Role.SETTING
-        return self._by_cells(own) or self._by_signs(own)
-
-    def _by_cells(self, own: Setting) -> Role | None:
-        if own.column in self._included or own.parents:
-            return None
-        written = np.array(own.spellings)[own.codes] != ""
-        rows, levels = int(written.sum()), len(own.levels) - (not written.all())
-        blanks, beyond = len(written) - rows, own.column in self._beyond
-        if beyond and blanks > (levels == 2):  # one blank beside two levels is more likely a slip
-            return Role.RESULT if own.is_numeric and levels > 2 else Role.LABEL
-        if results.awaits(own, self._outcomes):
-            return Role.RESULT
-        if blanks >= rows == levels and not (levels > 1 and written[0] and not own.is_numeric):
-            return Role.LABEL
-        if levels == 1 and (not blanks or beyond):
-            return Role.CONSTANT
-        if own.heading.setting or holds_strings(own, alone=True):
-            return None
-        if own.column not in self._free:
-            names_rows = levels > 2 and blanks < rows <= levels / DISTINCT_SHARE
-        else:
-            unnamed = not self._sheet.header.words[own.column] and any(self._sheet.header.words)
-            names_rows = unnamed or np.array_equal(own.amounts, 1 + np.arange(rows))
-        return Role.LABEL if names_rows or results.counts_rows(self._sheet, own) else None
-
-    def _may_be_parent(self, own: Setting) -> bool:
-        return own.column not in self._free and self._by_cells(own) is None
-
-    def _find_descriptions(self) -> dict[int, int]:
-        """Of columns that determine each other, the one with the plainest name is the variable."""
-        choices = [
-            own
-            for own in self._open
-            if own.column not in self._free | self._beyond
-            and not (own.parents or own.heading.result or self._names_combinations(own))
-        ]
-        choices.sort(
-            key=lambda own: (
-                own.column not in self._included,
-                -len(own.levels),
-                any(
-                    set(c.heading.words.split()) < set(own.heading.words.split())
-                    for c in self._open
-                ),
-                own.is_numeric,
-                not own.heading.setting,
-            )
-        )
-        parents = {name for own in self._open for name in own.parents}
-        sources: dict[int, int] = {}
-        for own in dict.fromkeys([*choices, *self._open]):
-            earlier = choices[: choices.index(own)] if own in choices else choices
-            earlier = [choice for choice in earlier if choice.column not in sources]
-            if own.column in self._included or own.heading.result or own.name in parents:
-                continue
-            if source := described_by(own, earlier, self._rows):
-                sources[own.column] = source.column
-        return sources
-
-    def _names_combinations(self, own: Setting) -> bool:
-        """Whether it says what the other columns say together, and no more."""
-        strings = holds_strings(own, alone=False)
-        if len(own.levels) <= 2 and not strings:
-            return False
-        others = [c for c in self._listed if c is not own and len(c.levels) < len(own.levels)]
-        known = combinations(others, len(own.codes))
-        if strings:
-            return bool(others) and determines(known, own.codes)
-        every = all(determines(own.codes, other.codes) for other in self._listed)
-        return len(others) > 1 and every and determines(known, own.codes)
-
-    @cached_property
-    def _listed(self) -> list[Setting]:
-        """The columns whose levels repeat, on the settings' side."""
-        return [own for own in self._open if own.column not in self._free | self._beyond]
-
-    def _by_signs(self, own: Setting) -> Role:
-        free, strings = own.column in self._free, holds_strings(own, alone=True)
-        if own.name in self._steps or (len(own.levels) <= 2 and not strings):
-            return Role.SETTING
-        if not own.heading.setting and self._names_combinations(own):
-            return Role.LABEL
-        if strings and (len(self._open) == 1 or holds_strings(own, alone=False)):
-            return Role.SETTING
-        others = [c for c in self._listed if c is not own and c.column not in self.sources]
-        known, counts = combinations(others, len(own.codes)), np.bincount(own.codes)
-        left_out = Role.RESULT if own.is_numeric else Role.LABEL
-        if own.column in self._beyond:
-            follows = free or determines(known, own.codes)
-            return (
-                left_out if follows and not (own.heading.setting and self._ranges) else Role.UNSURE
-            )
-        balanced = counts.max() == counts.min() > 1
-        if free and not (self._ranges or balanced):
-            return left_out
-        if own.heading.setting or balanced or not own.is_numeric:
-            return Role.SETTING
-        # Whoever ran every combination of the others equally often did not also vary this.
-        repeats = np.bincount(known)
-        complete = len(repeats) == math.prod(len(c.levels) for c in others) and not np.ptp(repeats)
-        if complete and len(others) > 1 and (free or repeats[0] == 1):
-            return Role.RESULT
-        verdict = results.was_measured(own, self._outcomes[0], self._near, self._free)
-        return {True: Role.RESULT, False: Role.SETTING, None: Role.UNSURE}[verdict]
+def beside_space(
+    columns: Sequence[Setting], variables: Sequence[Setting], *, rules: bool
+) -> ColumnRoles:
+    """The roles of the columns that a declared space leaves over."""
+    roles, sources = {own.column: Role.UNDECLARED for own in columns}, {}
+    rows = distinct_rows(variables, len(variables[0].codes))
+    whole = [own for own in variables if own.position is None and rules]
+    columns = [own for own in columns if len(own.codes) > 1 and not is_bookkeeping(own)]
+    for own in columns:
+        if len(own.levels) == 1 and not (own.gaps[0] or own.heading.result):
+            roles[own.column] = Role.CONSTANT
+        elif source := described_by(own, whole, rows):
+            roles[own.column], sources[own.column] = Role.DESCRIPTION, source.column
+    left = [own for own in columns if roles[own.column] is Role.UNDECLARED and own.is_numeric]
+    return ColumnRoles(roles, sources, (), [c for c in left if not holds_strings(c, alone=False)])
 
 
 def is_bookkeeping(own: Setting) -> bool:
@@ -261,5 +74,5 @@ def holds_strings(own: Setting, *, alone: bool) -> bool:
     if all(set(cell) <= {"0", "1"} for cell in cells):
         leading_zeros = any(cell[0] == "0" and cell[1:] for cell in cells)
         return leading_zeros or (len(cells) > 2 and (named or (alone and "11" in cells)))
-    letters = all(cell[1:] and set(cell) <= set("ABCDEFGHIJKLMNOPQRSTUVWXYZ*") for cell in cells)
+    letters = all(cell[1:] and set(cell) <= {*string.ascii_uppercase, "*"} for cell in cells)
     return named and letters and len(cells) > 2 and len(set(map(len, cells))) == 1

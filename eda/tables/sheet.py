@@ -1,7 +1,7 @@
 """A table's header and rows. Every other line is reported with the reason why it is not one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -59,6 +59,15 @@ class Sheet:
         if (index := self.find(name)) is None:
             raise self.header.error(f"there is no column {name!r}; choose from {self.names}")
         return index
+
+    def without(self, unwanted: Callable[[list[str]], bool], why: str) -> "Sheet":
+        """The table without some rows, and with a note on them."""
+        if not (dropped := [row.number for row in self.rows if unwanted(row.words)]):
+            return self
+        rows = [row for row in self.rows if not unwanted(row.words)]
+        return replace(
+            self, rows=rows, notes=[*self.notes, f"skipped as {why}: {on_lines(dropped)}"]
+        )
 
     def widened(self, name: str) -> "Sheet":
         """The table with one more column, which is empty."""

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
 
 import numpy as np
 
 from eda.arrays import Points
+from eda.network.fit import Network
 from eda.search.acquisition import Acquisition
 from eda.search.fresh import FIRST_POINTS, Taken, stacked
 from eda.search.guided import Guided
@@ -63,8 +65,8 @@ def _plate(
             plate[first:] = balanced(plate[first:], kept, feasible, seed)
         return plate
 
-    for name, fit in findings.telling.items():
-        context.models[name].network = fit.network
+    for name in findings.telling:
+        context.models[name].network = _hopeful(findings, name)
     # A missing result says nothing against the rows near it, as a failed evaluation would.
     promise, guided = Acquisition(context, lambda rows: np.zeros(len(rows))), Guided(context)
     # The best rows may break what holds for this plate, so the search starts near them.
@@ -75,3 +77,18 @@ def _plate(
     ):
         pass
     return stacked(context, taken.fill(count))
+
+
+def _hopeful(findings: TableFindings, name: str) -> Network:
+    """An outcome's network, told that each result which looks too good to be true is the best.
+
+    It may be a slip, so it must not decide the fit. It may be a find, so rows near it are tried.
+    """
+    table, sign, rows = findings.table, findings.goal.signs[name], findings.suspects[name]
+    network, values = copy(findings.fits[name].network), table.outcomes[name][rows]
+    assert network.posterior is not None
+    network.posterior, best = copy(network.posterior), network.posterior.scores.max()
+    possible = values == values.clip(*findings.fits[name].model.bounds)
+    if len(rows := rows[possible & (network.scale(sign * values) > best)]):
+        network.posterior.add(table.points[rows], np.full(len(rows), best))
+    return network

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from eda.arrays import Floats, Points
 from eda.explaining.wording import percentage
-from eda.plots.marks import INK, POSITIVE
+from eda.plots.front import front_figure
 from eda.plots.progress import forecasts_figure
 from eda.plots.style import embedded, page_style, template
 from eda.search.outcomes import OutcomeArchive
@@ -57,20 +57,6 @@ def _outcome(findings: TableFindings, name: str, points: Points) -> dict[str, ob
 
 
 def _trade_off(archive: OutcomeArchive) -> Figure:
-    """The first objective against each other outcome."""
-    first, *others = archive.goal.signs
-    figure = Figure(
-        figsize=(4.6 * min(len(others), 2), 4 * -(-len(others) // 2)), layout="constrained"
-    )
-    for k, name in enumerate(others):
-        ax = figure.add_subplot(
-            -(-len(others) // 2), min(len(others), 2), k + 1, xlabel=name, ylabel=first
-        )
-        x, y = np.array(archive.columns[name]), np.array(archive.columns[first])
-        ax.plot(x, y, "o", color=POSITIVE.colour, alpha=0.45, mew=0)
-        ax.plot(x[archive.front], y[archive.front], "o", color=INK, fillstyle="none", ms=9)
-        for requirement, bound in zip(archive.goal.requirements, archive.bounds(), strict=True):
-            if requirement.outcome in (name, first) and np.isfinite(bound):
-                line = ax.axvline if requirement.outcome == name else ax.axhline
-                line(bound, color=INK, linestyle="dashed", linewidth=0.8)
-    return figure
+    columns = {name: np.array(own) for name, own in archive.columns.items()}
+    front = list(map(archive.outcomes, archive.front.tolist()))
+    return front_figure(archive.goal, columns, archive.bounds().tolist(), front, {})

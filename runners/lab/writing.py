@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,14 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from eda.arrays import Points
+from eda.arrays import Indices, Points
 from eda.space.variable import INACTIVE
 from eda.tables.cells import ESCAPED, Dialect, TextCell
 from eda.tables.escaping import escaped
 from eda.tables.matching import numbers_of
 from eda.tables.measurements import Measurements
 from eda.tables.notation import Notation, NumberCell, number
+from eda.tables.relations import line_through
 from eda.tables.roles import Role
+from eda.tables.settings import from_cells
+from eda.tables.spans import typed_step
 from eda.tables.workbook import WORKBOOKS
 from runners.lab.state import State, blank_row
 
@@ -66,11 +70,10 @@ class Plate:
             numbers = numbers_of(own, space.variables[i]).tolist()
             commonest_last = np.argsort(np.bincount(own.codes, minlength=len(numbers)))
             spellings = {INACTIVE: ""} | {numbers[k]: own.spellings[k] for k in commonest_last}
-            descriptions = {
-                column: _cells_by_level(table, i, column)
-                for column, source in table.sources.items()
-                if source == own.column
-            }
+            for column in [c for c, source in table.sources.items() if source == own.column]:
+                cells = _descriptions(table, i, column, marked[:, i], self._notations[column])
+                for row, cell in zip(self.rows, cells, strict=True):
+                    row[column] = row[column] or cell
             for row, k in zip(self.rows, marked[:, i].tolist(), strict=True):
                 cell = spellings[k] if k in spellings else own.spell(space.levels[i][k])
                 if (at := own.position) is not None:
@@ -78,8 +81,6 @@ class Plate:
                 elif k != INACTIVE and isinstance(space.levels[i][k], str):
                     cell = TextCell(cell)
                 row[own.column] = cell
-                for column, cells in descriptions.items():
-                    row[column] = row[column] or cells.get(k, "")
 
     def save(self, path: Path) -> None:
         """Write the kind of file that the extension means."""
@@ -131,9 +132,19 @@ def _usual_notation(table: Measurements) -> Notation:
     return max(votes, key=votes.__getitem__)
 
 
-def _cells_by_level(table: Measurements, i: int, column: int) -> dict[int, str]:
+def _descriptions(
+    table: Measurements, i: int, column: int, numbers: Indices, notation: Notation
+) -> list[str]:
+    """A column's cells at these levels of variable i, which determines it."""
     pairs = zip(table.points[:, i].tolist(), table.sheet.column(column), strict=True)
-    return {level: cell for level, cell in pairs if cell}
+    cells = {number: cell for number, cell in pairs if cell}
+    own = replace(from_cells(table.sheet, column), notation=notation)
+    if table.space.ranges[i] and (line := line_through(table.settings[i], own)):
+        values = np.polyval(line, table.space.variables[i].values(numbers))
+        places = -math.floor(math.log10(typed_step(own.amounts, 1.0) or 1e-9))
+        spelt = (own.spell(round(x, places) if places > 0 else round(x)) for x in values.tolist())
+        cells = dict(zip(numbers.tolist(), spelt, strict=True)) | cells
+    return [cells.get(number, "") for number in numbers.tolist()]
 
 
 def _store(cell: Any, text: str, notation: Notation) -> None:

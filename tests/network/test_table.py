@@ -114,3 +114,18 @@ def test_levels_come_from_dicts_and_an_interaction_is_between_variables():
     model = eda.fit_table(rows, y + 0.05 * rng.normal(size=60))
     assert model.interactions[0][0] == ("base", "ligand")
     assert model.predict({"base": "Cs", "heat": 80, "ligand": "B"}) == pytest.approx(9, abs=0.3)
+
+
+def test_yields_that_pile_up_stay_within_their_bounds():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(900, 10))
+    y = np.clip(50 + (X - 0.5) @ np.linspace(10, 50, 10) + 5 * rng.normal(size=900), 0, 100)
+    model = eda.fit_table(X[:100], y[:100])
+    low, high = model.interval(X[100:])
+    assert 0.85 < np.mean((low <= y[100:]) & (y[100:] <= high)) < 0.95
+    assert (low.min(), high.max(), model.predict(X).max(), model.promising[0][1]) == (
+        0,
+        100,
+        100,
+        100,
+    )

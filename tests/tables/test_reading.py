@@ -29,15 +29,6 @@ def table(header, rows, before=None, after=None):
     return "\n".join([header, *lines, ""])
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="t.csv"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return save
-
-
 @pytest.mark.parametrize("label", ["#6 again", "#N/A", "#6", '"two\nlines"', '5" disc'])
 def test_no_label_loses_its_row(label, saved):
     labels = ["s1", "s2", label, "s4", "s5", "s6", "s7", "#8"]
