@@ -183,4 +183,6 @@ class _CrossValidation:
 
 
 def _from_fit(method: str) -> MethodMapping:
-    return MethodMapping().add(caller="fit", callee=method)
+    """A pipeline calls `fit_transform`, which scikit-learn 1.6 does not route as a `fit`."""
+    mapping = MethodMapping().add(caller="fit", callee=method)
+    return mapping.add(caller="fit_transform", callee=method)

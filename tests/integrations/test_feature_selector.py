@@ -63,8 +63,8 @@ def test_routed_weights_and_groups_act_as_in_the_sequential_selector():
     model.set_score_request(sample_weight=True)
     ours = eda.FeatureSelector(model, 1, cv=GroupKFold(3), random_state=0)
     theirs = SequentialFeatureSelector(model, n_features_to_select=1, cv=GroupKFold(3))
-    for selector in (ours, theirs):
-        make_pipeline(selector, model).fit(X, y, **metadata)
+    make_pipeline(ours, model).fit(X, y, **metadata)
+    for selector in (ours, theirs.fit(X, y, **metadata)):
         assert selector.get_support(indices=True).tolist() == [1]
     expected = cross_val_score(model, X[:, [1]], y, cv=GroupKFold(3), params=metadata).mean()
     assert ours.result_.fitness == expected
