@@ -26,6 +26,9 @@ MAX_EDGE_TERMS, TERMS_PER_ROW = 2000, 0.6
 MAX_TABLE_CELLS = 2**16
 """An interaction with a larger table is left to the dense part."""
 
+MAX_WAVES = 6
+"""So is a term whose cosines' frequencies have a larger product. Most that pass a test are noise."""
+
 SHORTLIST = 300
 """How many candidates get an exact test in one step."""
 
@@ -151,7 +154,8 @@ class EdgeGrowth:
             row, contrast = divmod(int(origins[index]), self._size)
             term = tuple(sorted({*parents[row]} ^ {contrast}))
             cells = prod(self._basis.space.knots[self._basis.owners[list(term)]].tolist())
-            if scores[index] > 0 and cells <= MAX_TABLE_CELLS:
+            waves = prod(self._basis.frequencies[list(term)].tolist())
+            if scores[index] > 0 and cells <= MAX_TABLE_CELLS and waves <= MAX_WAVES:
                 listed[term] = index
                 grown = (parents[row], contrast) if contrast in term else (term[:-1], term[-1])
                 self.reasons[term] = grown

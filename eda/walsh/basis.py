@@ -35,6 +35,9 @@ class Basis:
         self._starts: list[int] = np.cumsum([0, *counts]).tolist()
         self.owners = np.repeat(np.arange(space.n), counts)
         """The variable of each contrast."""
+        places = 1 + np.arange(len(self.owners)) - np.repeat(self._starts[:-1], counts)
+        self.frequencies = np.where(space.continuous[self.owners], places, 1)
+        """Which cosine of a continuous variable each contrast is, and 1 for the other contrasts."""
         self.singles: list[Term] = [(contrast,) for contrast in range(len(self.owners))]
 
     def spins(self, points: Points) -> Floats:
