@@ -191,8 +191,11 @@ class Network:
         return [(), *self.basis.singles, *self._variances]
 
     def _has_rows_to_grow(self, rows: int) -> bool:
-        share = 1 if self._early_growth or self.growth.suggested else ROWS_BEFORE_GROWTH
-        return self.can_grow and rows > share * len(self.basis.singles)
+        count = len(self.basis.singles)
+        early = self._early_growth or self.growth.suggested
+        return self.can_grow and rows > (
+            count - self.growth.faint if early else ROWS_BEFORE_GROWTH * count
+        )
 
     def _without_outliers(
         self, points: Points, values: Floats, rows: Indices

@@ -27,7 +27,8 @@ MAX_TABLE_CELLS = 2**16
 """An interaction with a larger table is left to the dense part."""
 
 MAX_WAVES = 6
-"""So is a term whose cosines' frequencies have a larger product. Most that pass a test are noise."""
+"""So is a term whose cosines' frequencies have a larger product: such a discovery is mostly noise.
+A single cosine above half of this is faint, and does not count among the terms that need rows."""
 
 SHORTLIST = 300
 """How many candidates get an exact test in one step."""
@@ -70,6 +71,8 @@ class EdgeGrowth:
         self.reasons: dict[Term, tuple[Term, int]] = {}
         """The partial subset and the contrast from which each term grew."""
         self._basis, self._size = basis, len(basis.owners)
+        self.faint = int(np.count_nonzero(basis.frequencies > MAX_WAVES / 2))
+        """How many single terms have so little prior variance that they need no rows."""
         # A term's key is the XOR of its contrasts' keys, so equal candidates are found by sorting.
         self._keys = np.random.default_rng(0).integers(1 << 62, size=self._size)
 
@@ -172,7 +175,8 @@ class EdgeGrowth:
         return dropped or bool(added)
 
     def _room(self, fit: Regression) -> int:
-        most = min(int(TERMS_PER_ROW * fit.spins.shape[1]), self._size + MAX_EDGE_TERMS)
+        most = int(TERMS_PER_ROW * fit.spins.shape[1]) + self.faint
+        most = min(most, self._size + MAX_EDGE_TERMS)
         return max(most - len(fit.terms), 0)
 
 

@@ -132,13 +132,13 @@ def test_a_wide_variable_needs_little_memory_and_its_curves_are_right(own):
     assert min(best["x"], best["y"]) > 0.9e9
 
 
-@pytest.mark.parametrize(("weight", "edges"), [(0, []), (2, [(0, 1)])])
-def test_noise_grows_no_edge_between_ranges_and_hides_none(weight, edges):
+@pytest.mark.parametrize(("rows", "weight", "edges"), [(100, 0, []), (50, 2, [(0, 1)])])
+def test_noise_grows_no_edge_between_ranges_and_hides_none(rows, weight, edges):
     space = Space.of(dict.fromkeys("abcd", eda.real(-1, 1)))
     found = []
     for rng in map(np.random.default_rng, range(10)):
-        points = space.random_points(rng, 100)
+        points = space.random_points(rng, rows)
         a, b, c, _ = 2 * space.positions(points) - 1
-        values = a + b**2 + np.sin(3 * c) + weight * a * b + rng.normal(0, 0.2, 100)
+        values = a + b**2 + np.sin(3 * c) + weight * a * b + rng.normal(0, 0.2, rows)
         found.append(fitted_network(space, points, values).edges)
     assert found.count(edges) >= 9
