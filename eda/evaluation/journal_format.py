@@ -34,6 +34,8 @@ class Header(NamedTuple):
     goal: Goal
     seed: int
     baseline: Points | None = None
+    stated: dict[str, Any] | None = None
+    """The baseline's levels by name, with any that it gives for its inactive variables."""
 
 
 class Record(NamedTuple):
@@ -86,7 +88,7 @@ class Codec:
 
     def header_line(self) -> bytes:
         """The first line, of the oldest version that can hold the space."""
-        space, goal, seed, _ = self.header
+        space, goal, seed, *_ = self.header
         is_plain = space.closed and not (space.conditional or goal.named)
         return _line(
             format=FORMAT,
@@ -103,7 +105,7 @@ class Codec:
 
     def _space_fields(self) -> dict[str, Any]:
         space, baseline = self._space, self.header.baseline
-        start = {} if baseline is None else {"baseline": self._written(baseline)}
+        start = {} if baseline is None else {"baseline": self.header.stated or bit_string(baseline)}
         return (space.to_json() if space.named else {}) | start
 
     def goal_line(self) -> bytes:
@@ -175,9 +177,7 @@ class Codec:
             raise ValueError(f'"{key}" must give each variable one of its levels')
         if history is None:
             return np.asarray(space.encode([x], f'"{key}"')[0])
-        including, points = space.read_earlier(
-            [history.filled(x)], f'"{key}"', self.header.baseline
-        )
+        including, points = space.read_earlier([history.filled(x)], f'"{key}"', self.header.stated)
         if including is not space:
             raise ValueError("another run has just added it; try again")
         return np.asarray(points[0])

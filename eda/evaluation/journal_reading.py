@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from eda.arrays import Points
 from eda.evaluation import journal_format as lines
 from eda.evaluation.journal_format import Ask, Codec, Header, Record
 from eda.evaluation.journal_spaces import SpaceHistory, is_same_space
@@ -34,7 +33,9 @@ class Contents(NamedTuple):
     """Whether the latest run had another space."""
 
 
-def space_for_journal(path: str | os.PathLike[str], space: Space, baseline: Points | None) -> Space:
+def space_for_journal(
+    path: str | os.PathLike[str], space: Space, baseline: dict[str, Any]
+) -> Space:
     """The space, including the levels that only a journal's earlier runs have."""
     file = Path(path).expanduser()
     with suppress(OSError, ValueError):  # opening the journal reports these
@@ -61,7 +62,7 @@ def _named_lines(file: BinaryIO) -> Iterator[dict[str, Any]]:
 def _codec(stored: Header, wanted: Header | None, history: SpaceHistory) -> Codec:
     if wanted is not None:
         lines.check_same_problem(stored, wanted)
-        history.widened(wanted.space, wanted.baseline)
+        history.widened(wanted.space, wanted.stated)
         return Codec(wanted._replace(seed=stored.seed))
     if history.latest is None:
         return Codec(stored)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from eda.arrays import Points
 from eda.space.space import Space
 
 
@@ -33,7 +32,7 @@ class SpaceHistory:
         """The space of the last run, unless that was of bits."""
         return self._runs[-1][0] if self._runs else None
 
-    def widened(self, space: Space, baseline: Points | None) -> Space:
+    def widened(self, space: Space, baseline: dict[str, Any] | None) -> Space:
         """The space with the levels that only the journal still has. Raises ValueError."""
         for earlier, points in self._runs if space.named else ():
             if gone := [name for name in earlier.labels if name not in space.labels]:

@@ -61,7 +61,7 @@ def starting_points(x0: Points, baseline: Points | None, feasible: FeasibleSet) 
 
 
 def read_data(
-    data: Any, space: Space, baseline: Points | None, goal: Goal
+    data: Any, space: Space, baseline: Any, goal: Goal
 ) -> tuple[Space, Points, list[Measurement]]:
     """Earlier measurements in the function's own sign, and a space that includes their levels.
 
@@ -72,11 +72,10 @@ def read_data(
     if isinstance(data, str | os.PathLike) or hasattr(data, "columns"):
         from eda.tables.measurements import read_measurements
 
-        start = None if baseline is None else space.decode(baseline)
         names = list(goal.signs) if goal.named else []
-        data = read_measurements(data, space, baseline=start, outcomes=names)
+        data = read_measurements(data, space, baseline=baseline, outcomes=names)
     if isinstance(data, tuple | list) and len(data) == 2:
-        space, points = space.read_earlier(data[0], "data", baseline)
+        space, points = space.read_earlier(data[0], "data", space.stated(baseline))
         values = as_measurements(data[1], points, space, goal, none_fails=True)
     else:
         raise TypeError(

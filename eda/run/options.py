@@ -83,12 +83,14 @@ class Options:
         if not isinstance(self.journal, str | os.PathLike | None):
             raise TypeError(f"journal must be a path, not {self.journal!r}")
         self.goal = self._read_goal()
+        if isinstance(self.baseline, Iterator):
+            self.baseline = list(self.baseline)
         baseline = inputs.read_baseline(self.baseline, space)
         space, self.data_points, self.data_values = inputs.read_data(
-            self.data, space, baseline, self.goal
+            self.data, space, self.baseline, self.goal
         )
         if self.journal is not None:
-            space = space_for_journal(self.journal, space, baseline)
+            space = space_for_journal(self.journal, space, space.stated(self.baseline))
             self.data_points = self.data_points.astype(space.dtype)
         self.space = space
         self.baseline_point = None if baseline is None else baseline.astype(space.dtype)

@@ -48,7 +48,7 @@ def result_of_journal(path: str | os.PathLike[str]) -> Result:
             raise ValueError("it is empty")
     except ValueError as cause:
         raise ValueError(f"cannot read the journal {path}: {cause}") from None
-    space, _, seed, start = codec.header
+    space, _, seed, start, _ = codec.header
     measured = [each.packed for each in entries if isinstance(each, Record) and not each.failed]
     noisy = len(set(measured)) < len(measured)
     baseline = None if start is None else space.decode(start)

@@ -53,7 +53,8 @@ class Run:
         self._size = None if options.noisy else options.feasible.size
         self.journal = None
         if options.journal is not None:
-            header = Header(self.space, goal, self.seed, options.baseline_point)
+            stated = self.space.stated(options.baseline)
+            header = Header(self.space, goal, self.seed, options.baseline_point, stated)
             self.journal = Journal(options.journal, header)
             self.seed = self.journal.codec.header.seed if options.seed is None else self.seed
         self._blank = Context(

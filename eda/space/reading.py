@@ -40,11 +40,10 @@ def read_cells(space: Labelled, points: Any, what: str) -> list[Any] | None:
     return [[ABSENT] * count if cells is ABSENT else cells for cells in columns]
 
 
-def other_names(space: Labelled, points: Any) -> str:
-    """The end of a message about a missing variable, which may be there under another name."""
+def other_names(space: Labelled, points: Any) -> list[str]:
+    """The names that the points have and the space has not."""
     first = points[0] if isinstance(points, Sequence) and points else points
-    others = [key for key in map(str, _headings(first)) if key not in space.labels]
-    return f"; it has {reprlib.repr(others)[1:-1]}, which the space has not" if others else ""
+    return [key for key in map(str, _headings(first)) if key not in space.labels]
 
 
 def _headings(source: Any) -> Any:

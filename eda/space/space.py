@@ -1,5 +1,6 @@
 """The variables of a problem, and the translation between their levels and level numbers."""
 
+import difflib
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -15,11 +16,14 @@ from eda.space.declaring import declared_variables, stored_declaration
 from eda.space.layout import Layout
 from eda.space.levels import Level, from_plain, is_empty, plain, text
 from eda.space.reading import ABSENT, other_names, read_bits, read_cells
-from eda.space.variable import BIT, INACTIVE, Variable
+from eda.space.variable import BIT, Variable
 from eda.text import close_match, shown
 
 Point = dict[str, Any] | Indices
 """A point as users see it: a level for each active variable's name, or an array of bits."""
+
+MISSPELT = 0.75
+"""An unknown name that is so like a missing one is taken for a slip, and not for a new variable."""
 
 
 class Space(Layout):
@@ -122,15 +126,25 @@ class Space(Layout):
             return read_bits(points, self.n, what)
         rows, missing = self._numbered(columns, what, {})
         if missing:
-            raise ValueError(f"{what} gives no level for {missing}{other_names(self, points)}")
+            others = _beside(other_names(self, points))
+            raise ValueError(f"{what} gives no level for {missing}{others}")
         return rows
 
+    def stated(self, point: Any) -> dict[str, Any]:
+        """The levels that one valid point names, active or not, as JSON holds them."""
+        columns = read_cells(self, point, "baseline") if self.named and point is not None else None
+        return {
+            self.labels[i]: plain(self.levels[i][number])
+            for i, cells in enumerate(columns or ())
+            if cells[0] is not ABSENT and (number := self.variables[i].find(cells[0])) is not None
+        }
+
     def read_earlier(
-        self, points: Any, what: str, baseline: Points | None
+        self, points: Any, what: str, baseline: Mapping[str, Any] | None
     ) -> tuple["Space", Points]:
         """Points from a space that may have changed since, and a space that includes their levels.
 
-        A variable that they lack takes the baseline's level.
+        A variable that they lack takes the level that the baseline has `stated`.
         """
         if isinstance(points, Iterable) and not hasattr(points, "__len__"):
             points = list(points)
@@ -138,13 +152,19 @@ class Space(Layout):
         if columns is None:
             return self, self.encode(points, what)
         space = self.including(dict(zip(self.labels, columns, strict=True)))
-        defaults = dict(enumerate([] if baseline is None else self.marked(baseline).tolist()))
+        others = other_names(self, points)
+        for label, cells in zip(self.labels, columns, strict=True):
+            absent = len(cells) and all(cell is ABSENT for cell in cells)
+            if absent and (close := difflib.get_close_matches(label, others, 1, MISSPELT)):
+                raise ValueError(f"{what} has {close[0]!r} and no {label!r}; rename or remove it")
+        stated = {self.index(name): level for name, level in (baseline or {}).items()}
+        defaults = {i: self.number(i, level, "baseline") for i, level in stated.items()}
         defaults |= dict.fromkeys(np.flatnonzero(self.sizes == 1).tolist(), 0)
         rows, missing = space._numbered(columns, what, defaults)
         if missing:
             raise ValueError(
-                f"{what} gives no level for {missing}{other_names(self, points)}. A new variable "
-                "takes its baseline level in earlier rows, so give a baseline that has one"
+                f"{what} gives no level for {missing}{_beside(others)}. A new variable takes "
+                "its baseline level in earlier rows, so give a baseline that has one"
             )
         return space, rows
 
@@ -160,7 +180,7 @@ class Space(Layout):
                 number = None if cells[k] is ABSENT else find(cells[k])
                 if number is None and not _is_missing(cells[k]):
                     number = self.number(i, cells[k], what)
-                if number is None and (number := defaults.get(i, INACTIVE)) == INACTIVE:
+                if number is None and (number := defaults.get(i)) is None:
                     missing.append(self.labels[i])
                     break
                 rows[k, i] = number
@@ -231,6 +251,11 @@ class Space(Layout):
         if not self.named:
             return f"Space({self.n} bits)"
         return f"Space({reprlib.repr(dict(zip(self.labels, self.variables, strict=True)))})"
+
+
+def _beside(others: list[str]) -> str:
+    """The end of a message about a missing variable, which may be there under another name."""
+    return f"; it has {reprlib.repr(others)[1:-1]}, which the space has not" if others else ""
 
 
 def _is_missing(cell: object) -> bool:

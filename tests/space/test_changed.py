@@ -67,6 +67,21 @@ def test_a_new_variable_needs_a_baseline(earlier, tmp_path):
     assert path.read_bytes() == written
 
 
+def test_a_misspelt_column_is_not_taken_for_a_new_variable():
+    data = [{"oil": "olive", "haet": 40, "time": 2}], [1.0]
+    with pytest.raises(ValueError, match="data has 'haet' and no 'heat'"):
+        run(AFTER, budget=8, data=data, baseline=BASELINE)
+
+
+def test_a_baseline_may_give_the_level_of_a_new_variable_in_another_branch(tmp_path):
+    first, _ = run(BEFORE, budget=8, journal=(path := tmp_path / "run.jsonl"))
+    space = BEFORE | {"salt": eda.when([0, 1, 2], oil="sesame")}
+    old = [point | {"salt": 1} if point["oil"] == "sesame" else point for point in first.points]
+    assert old != first.points
+    assert run(space, budget=9, journal=path, baseline=BASELINE)[0].points[:8] == old
+    assert result_of_journal(path).points[:8] == old
+
+
 def test_two_switches_learn_from_a_third_level():
     space = {"oil": ["olive", "rape"], "salt": [False, True]}
     data = [{"oil": "sesame", "salt": True}], [9.0]
