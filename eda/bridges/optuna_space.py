@@ -83,7 +83,7 @@ class StudySpace:
             elif lacking:
                 self._unexplained.add(name)
         variables = list(self._variables.values())
-        self.space = Space(len(index), tuple(index), variables, None, conditions) if index else None
+        self.space = Space(len(index), tuple(index), variables, conditions) if index else None
 
     def point(self, params: Params, rest: Params) -> Params:
         """A trial's point. What it never asked for had no effect, so `rest` may fill that in."""

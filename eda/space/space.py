@@ -34,13 +34,9 @@ class Space(Layout):
         n: int,
         names: tuple[str, ...] | None = None,
         levels: Sequence[Variable | Sequence[Level]] | None = None,
-        ordered: Sequence[bool] | None = None,
         conditions: Conditions | None = None,
     ) -> None:
-        variables = (
-            own if isinstance(own, Variable) else Variable(own, ordered=bool(flag))
-            for own, flag in zip(levels or (), ordered or [False] * n, strict=False)
-        )
+        variables = (own if isinstance(own, Variable) else Variable(own) for own in levels or ())
         super().__init__(tuple(variables) or (BIT,) * n, conditions or {})
         self.names = names
         self.named = levels is not None
@@ -53,7 +49,7 @@ class Space(Layout):
         """The space of n bits, or of a mapping from names to variables. A space stays as it is."""
         if isinstance(given, Mapping):
             variables, conditions = declared_variables(given)
-            given = Space(len(given), tuple(variables), [*variables.values()], None, conditions)
+            given = Space(len(given), tuple(variables), [*variables.values()], conditions)
         if isinstance(given, list | tuple | set):
             raise TypeError(
                 "give n, the number of bits, as a whole number, or a dict from each variable's "
@@ -78,7 +74,7 @@ class Space(Layout):
         ]
         if not self.named or tuple(variables) == self.variables:
             return self
-        return Space(self.n, self.names, variables, None, self.conditions)
+        return Space(self.n, self.names, variables, self.conditions)
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
