@@ -16,6 +16,7 @@ from eda.explaining.wording import is_exact, level_text
 from eda.search.archive import Archive
 from eda.search.baseline import aligned, changes_between
 from eda.search.report import Mean, Trust
+from eda.search.trust import FEWEST
 from eda.space.variable import INACTIVE
 from eda.walsh.model import WalshModel
 from eda.walsh.posterior import SIGNIFICANT_Z
@@ -197,13 +198,24 @@ class Findings:
         rows = self.archive.usable()
         return self.archive.points(rows) if 0 < len(rows) * self.model.n <= MOST_CELLS else None
 
+    @property
+    def _usual_miss(self) -> float | None:
+        """The model's error on unseen points or, if too few tell, the spread of the values."""
+        if self.trust.matched:
+            return None
+        pairs, values = self.forecasts, self.archive.values[self.archive.usable()]
+        misses = pairs[:, 0] / 2 - pairs[:, 1] / 2
+        if len(misses) < FEWEST:
+            misses = values / 2 - np.median(values / 2) if len(values) > 1 else misses[:0]
+        return 2 * math.hypot(*misses / math.sqrt(len(misses))) if misses.any() else None
+
     def _between(self, baseline: End, point: End | None) -> Explanation:
         assert point is not None
         model, codes = self.model, aligned(self.model.space, baseline.code, point.code)
         game = Game(model, *codes)
         if not is_exact(self.trust):
             exact = self.archive.values * (np.nan if self.noisy else self.sign)
-            game = MeasuredGame(model, codes, self.archive, exact)
+            game = MeasuredGame(model, codes, self.archive, exact, self._usual_miss)
         ends, established = (baseline, point), self.interactions.hold
         return Explanation(game, model.space, ends, self.trust, len(self.values), None, established)
 

@@ -92,8 +92,6 @@ class Game:
 
     def shapley_error(self, variable: int) -> float | None:
         """The posterior deviation of a Shapley value, which is a mean gain over coalitions."""
-        if self.model.posterior is None:
-            return None
         densities = (np.arange(BACKGROUNDS // 2)[:, np.newaxis] + 0.5) / BACKGROUNDS
         sparse = np.random.default_rng(0).random((len(densities), self.model.n)) < densities
         changed = np.vstack([sparse, ~sparse] * 2)

@@ -26,10 +26,19 @@ class MeasuredGame(Game):
     """
 
     def __init__(
-        self, model: WalshModel, ends: tuple[Points, Points], archive: Archive, values: Floats
+        self,
+        model: WalshModel,
+        ends: tuple[Points, Points],
+        archive: Archive,
+        values: Floats,
+        miss: float | None,
     ) -> None:
-        """`values` has one for each of the archive's rows, and NaN for any that is not exact."""
+        """`values` has one for each of the archive's rows, and NaN for any that is not exact.
+
+        `miss` is how far off a prediction usually is, for a model without a posterior.
+        """
         super().__init__(model, *ends)
+        self._miss = miss
         self._widening = WIDENING if np.isfinite(values).any() else 1.0
         rows = np.flatnonzero(np.isfinite(values))
         blocks = np.array_split(rows, 1 + len(rows) // MOST_ROWS)
@@ -72,5 +81,8 @@ class MeasuredGame(Game):
         guessed = [each.tobytes() not in self._keys for each in changed[:, self.players]]
         if not any(guessed):
             return 0.0
-        error = super()._error(changed[guessed], weights[guessed])
-        return None if error is None else self._widening * error
+        if (error := super()._error(changed[guessed], weights[guessed])) is not None:
+            return self._widening * error
+        # The misses of neighbouring points need not be independent, so they may not average out.
+        own = np.abs(weights[guessed])
+        return self._miss and self._miss * max(float(own.sum()) / 2, float(np.linalg.norm(own)))

@@ -14,7 +14,7 @@ from eda.space.space import Space
 from eda.walsh.model import WalshModel
 from eda.walsh.posterior import SIGNIFICANT_Z
 
-FEW_CHANGES = 5
+FEW_CHANGES = 4
 """Every mixture of so many changes is worth measuring, which makes their shares exact."""
 
 SMALL_LOSS = 0.1

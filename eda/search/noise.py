@@ -115,9 +115,9 @@ class Estimates:
             np.array(self._first_rows)[eligible], return_index=True, return_inverse=True
         )
         values, tame = archive.values[eligible], np.ones(len(point), dtype=bool)
-        for own in np.split(np.argsort(point, kind="stable"), np.bincount(point).cumsum()[:-1]):
-            if len(own) > 2:
-                tame[own] = ~_are_wild(values[own])
+        order, draws = np.argsort(point, kind="stable"), np.bincount(point)
+        for end, count in zip(draws.cumsum()[draws > 2], draws[draws > 2], strict=True):
+            tame[order[end - count : end]] = ~_are_wild(values[order[end - count : end]])
         values, point = values[tame], point[tame]
         draws = np.bincount(point)
         means = np.bincount(point, values) / draws

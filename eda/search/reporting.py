@@ -72,7 +72,7 @@ def report_of(
         model, tested = given, forecasts.pairs()
     trust = Trust(
         checks=len(tested),
-        r2=sure_r_squared(*tested.T, random=given is not None or len(surveyed) >= JUDGED),
+        r2=sure_r_squared(*tested.T, random=given is None and len(surveyed) >= JUDGED),
     )
     if given is not None:
         trust = replace(trust, where="that the search went on to")
