@@ -66,6 +66,11 @@ def solve(
     if is_ioh_problem(f):
         f, n, minimize = read_ioh_problem(f, n, minimize=minimize if optimising else None)
     checked = LoopOptions(n, **options)
+    if not (optimising or checked.goal.simple):
+        raise ValueError(
+            "a structure is learned for one outcome, so give one objective and no requirements; "
+            "an optimising run has a model of each outcome"
+        )
     if minimize:
         checked.minimizing()
     return Loop(f, checked, optimising=optimising, plain=plain).finish()

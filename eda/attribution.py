@@ -40,6 +40,11 @@ def explain(
         raise TypeError(f"f must be a function of a point, not {reprlib.repr(f)}")
     if known_options(options).get("target") is not None:
         raise TypeError("explain searches for nothing, so it takes no target")
+    if options.get("objectives") or options.get("require"):
+        raise TypeError(
+            'explain splits one number, so give it one, as in lambda x: f(x)["cost"]; '
+            'the result of optimize has explain(outcome="cost")'
+        )
     space = Space.of(n, options.pop("names", None))
     ends = np.array([_read(space, baseline, "baseline", 0), _read(space, point, "point", 1)])
     # A variable that applies at one end only comes and goes with its parent, and is no player.

@@ -41,6 +41,9 @@ def load(
     """
     text, declared = fspath(spec), declared_by(space)
     file_options |= {"instance": instance, "column": column}
+    if declared.objectives and not (is_user_code(text) or is_table(text, format)):
+        raise ValueError(f"{text} has one value and no named outcomes, so it takes no objectives")
+    _refuse_second_direction(declared, maximize, column)
     if is_file(text):
         problem = read(Path(text), format, file_options, maximize=maximize, declared=declared)
     else:
@@ -64,6 +67,7 @@ def load_program(
     """A problem whose values come from a program, which reads a point and prints the value."""
     _refuse_file_options(command, **file_options)
     declared = declared_by(space)
+    _refuse_second_direction(declared, maximize)
     problem = bare_problem(command, Program(command, declared.space), n, declared.space)
     return replace(as_declared(problem, n, declared), minimize=maximize is False)
 
@@ -105,15 +109,25 @@ def as_declared(problem: Problem, n: int | None, declared: Declared) -> Problem:
         raise ValueError(f"{problem.name} has {problem.n} variables, but n is given as {n}")
     if declared.space not in (None, problem.space):
         raise ValueError(
-            f"{problem.name} has variables of its own, so its space file may hold only a baseline "
-            "and constraints"
+            f"{problem.name} has variables of its own, so its space file may hold only a baseline, "
+            "constraints and a goal"
         )
     if declared.baseline is not None:
         problem = replace(problem, baseline=declared.baseline)
     if added := tuple(one for one in declared.constraints if one not in problem.constraints):
         constraints = (*problem.constraints, *added)  # which may rule out the known optimum
         problem = replace(problem, constraints=constraints, optimum=None, bound=problem.target)
+    if goal := declared.goal():
+        problem = replace(problem, goal=goal, minimize=False, optimum=None, bound=None)
     return problem
+
+
+def _refuse_second_direction(declared: Declared, *choices: object) -> None:
+    if declared.objectives and any(each is not None for each in choices):
+        raise ValueError(
+            "objectives name the outcomes and their directions, so leave out --column, "
+            "--minimize and --maximize"
+        )
 
 
 def _refuse_file_options(spec: str, **options: object) -> None:

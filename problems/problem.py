@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from eda.arrays import Indices
+from eda.search.goal import Goal
 from eda.space.constraints import Constraint
 from eda.space.space import Point, Space
 from eda.walsh.model import WalshModel
@@ -16,7 +17,7 @@ class Problem:
 
     name: str
     n: int
-    function: Callable[[Any], float]
+    function: Callable[[Any], Any]
     minimize: bool = False
     optimum: float | None = None
     """The best value, where it is known."""
@@ -38,8 +39,10 @@ class Problem:
     constraints: tuple[Constraint, ...] = ()
     candidates: Any = None
     """The only points that the function knows, where it does not know all."""
+    goal: Goal | None = None
+    """The objectives and requirements, if the function returns named outcomes."""
 
-    def __call__(self, x: Point) -> float:
+    def __call__(self, x: Point) -> Any:
         return self.function(x)
 
     @property

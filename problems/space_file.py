@@ -1,4 +1,4 @@
-"""The TOML file that declares a problem's variables, baseline and constraints."""
+"""The TOML file that declares a problem's variables, baseline, constraints and goal."""
 
 from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from eda.limits import MAX_LEVELS
+from eda.search.goal import Goal
 from eda.space.conditions import when
 from eda.space.constraints import Bound, Constraint, at_least, at_most, exactly, max_changes
 from eda.space.levels import is_number
 from eda.space.ranges import integer, real
 from eda.space.space import Space
 from eda.tables.files import TextFile
+from problems.goal_file import dotted, taken_objectives, taken_requirements
 
 RANGES: dict[str, Callable[..., object]] = {"real": real, "integer": integer}
 BOUNDS = {"at_most": at_most, "at_least": at_least, "exactly": exactly}
@@ -33,11 +35,22 @@ SYNONYMS = {
 
 
 class Declared(NamedTuple):
-    """What a user says about a problem's points. Any of it may be missing."""
+    """What a user says about a problem's points and outcomes. Any of it may be missing."""
 
     space: Space | None = None
     baseline: Any = None
     constraints: tuple[Constraint, ...] = ()
+    objectives: Mapping[str, str] | None = None
+    require: tuple[str, ...] = ()
+
+    def goal(self) -> Goal | None:
+        """The objectives and requirements, checked. None for a function of one number."""
+        if self.require and not self.objectives:
+            raise ValueError(
+                f"the requirement {self.require[0]!r} needs an objective too: give "
+                "--objective NAME:max, or [objectives] in the space file"
+            )
+        return Goal.of(self.objectives, self.require) if self.objectives else None
 
 
 def declared_by(given: object) -> Declared:
@@ -60,23 +73,24 @@ def read_space(path: str | PathLike[str]) -> Declared:
 
 
 def _declared(content: dict[str, Any]) -> Declared:
-    headings = ("variables", "baseline", "constraints")
-    parts = _by_word({key: part for key, part in content.items() if _word(key) in headings})
-    rest = {key: part for key, part in content.items() if _word(key) not in headings}
+    require, objectives = taken_requirements(content), taken_objectives(content)
+    headings = ("variables", "baseline", "constraints", "objectives")
+    parts = _by_word({key: part for key, part in content.items() if _word(key) in headings[:3]})
+    rest = {key: part for key, part in content.items() if _word(key) not in headings[:3]}
     loose = {key: rest.pop(key) for key in list(rest) if _word(key) in CONSTRAINT_KEYS}
     if rest and "variables" in parts:
         raise ValueError(f"{next(iter(rest))!r} is none of the sections {', '.join(headings)}")
     variables = parts.get("variables", rest)
     if not isinstance(variables, dict):
         raise TypeError("[variables] must have a line for each, such as inline = [false, true]")
-    if not variables and not loose and not parts.keys() - {"variables"}:
+    if not (variables or loose or objectives or require or parts.keys() - {"variables"}):
         raise ValueError(
             "declares nothing; write [variables], then inline = [false, true] and so on"
         )
     space = Space.of(dict(_variables(variables))) if variables else None
 
     baseline = parts.get("baseline")
-    baseline = dict(_dotted(baseline)) if isinstance(baseline, dict) else baseline
+    baseline = dict(dotted(baseline)) if isinstance(baseline, dict) else baseline
     groups = parts.get("constraints", [])
     groups = [*(groups if isinstance(groups, list) else [groups]), *([loose] if loose else [])]
     bounds = tuple(bound for group in groups for bound in _bounds(group))
@@ -88,7 +102,7 @@ def _declared(content: dict[str, Any]) -> Declared:
         for bound in bounds:
             if bound.kind != "max_changes":  # its baseline may come from elsewhere
                 bound.terms(space, None)
-    return Declared(space, baseline, bounds)
+    return Declared(space, baseline, bounds, objectives, require)
 
 
 def _word(key: str) -> str:
@@ -103,15 +117,6 @@ def _by_word(table: Mapping[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{_word(key)} is given twice, once as {key!r}")
         words[_word(key)] = value
     return words
-
-
-def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """TOML reads `cache.size = 1` as a table within a table, but a name is meant."""
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _dotted(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
 
 
 def _variables(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -162,9 +167,7 @@ def _variable(name: str, given: object) -> object:
         return variable
     if not isinstance(parents, dict):
         raise TypeError(f'{name!r} needs a table of parents, as in when = {{ kernel = "poly" }}')
-    levels = {
-        key: _levels(own if isinstance(own, list) else [own]) for key, own in _dotted(parents)
-    }
+    levels = {key: _levels(own if isinstance(own, list) else [own]) for key, own in dotted(parents)}
     return when(variable, levels)
 
 
@@ -216,6 +219,6 @@ def _forbidden(combination: object) -> Bound:
         raise TypeError('forbid takes a combination, such as { level = "Os", inline = true }')
     weights = {
         name: dict.fromkeys(levels if isinstance(levels, list) else [levels], 1)
-        for name, levels in _dotted(combination)
+        for name, levels in dotted(combination)
     }
     return at_most(len(weights) - 1, weights=weights)

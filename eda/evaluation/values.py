@@ -37,7 +37,7 @@ def as_value(value: object, point: Points, space: Space) -> float:
     raise NotANumberError(
         "a value must be one real number, "
         f"but got {reprlib.repr(value)} for x = {space.show(point)}"
-        + "; for named outcomes, give objectives, as in eda.optimize"
+        + "; for named outcomes, give objectives (--objective), as in eda.optimize"
         * isinstance(value, Mapping)
     )
 

@@ -32,7 +32,7 @@ class OutcomesResult(Result):
         assert isinstance(run.archive, OutcomeArchive)
         super().__init__(run, reporter)
         self._source, self._goal = run.archive, run.archive.goal
-        self._names = list(dict.fromkeys([*self._goal.signs, *run.archive.columns]))
+        self._names = list(dict.fromkeys([*run.archive.columns, *self._goal.signs]))
         self._reports: dict[str, Report] = {}
         self._parts: dict[str, Result] = {}
 

@@ -1,13 +1,13 @@
 """Tables of measurements, as data to fit and as a function to look up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eda.arrays import Floats, Points
+from eda.arrays import Floats, Indices, Points
 from eda.space.feasible import FeasibleSet
 from eda.space.space import Point, Space
 from eda.tables.measurements import Measurements, measurements
@@ -60,6 +60,16 @@ class Lookup:
         return model_of(self.space.n, [Factor(edge, values.T.ravel())])
 
 
+@dataclass(frozen=True)
+class OutcomesLookup:
+    """The function that gives several columns of a table."""
+
+    lookups: Mapping[str, Lookup]
+
+    def __call__(self, x: Point) -> dict[str, float]:
+        return {name: lookup(x) for name, lookup in self.lookups.items()}
+
+
 def working_space(table: Measurements, declared: Declared) -> Space:
     """Bits if all variables have two levels, unless the user has spoken of them in other words."""
     if declared.space or not table.space.binary:
@@ -96,13 +106,14 @@ def read_complete_table(
 ) -> Problem:
     """A table of variables and a fitness: maximise the fitness."""
     cells = read_sheet(source.path, encoding=source.encoding, sheet=sheet)
-    table = measurements(
-        cells, declared.space, column=column, include=include, ignore=ignore, lookup=True
-    )
+    names = list(goal.signs) if (goal := declared.goal()) else []
+    roles: dict[str, Any] = {"column": column, "include": include, "ignore": ignore}
+    table = measurements(cells, declared.space, outcomes=names, lookup=True, **roles)
     space, measured = working_space(table, declared), table.measured()
     points, group = np.unique(table.points[measured], axis=0, return_inverse=True)
-    means = np.bincount(group, table.values[measured]) / np.bincount(group)
+    means = _means(group, table.values[measured])
     function = Lookup(space, points, means)
+    others = {n: Lookup(space, points, _means(group, table.outcomes[n][measured])) for n in names}
     baseline = None if declared.baseline is None else space.encode(declared.baseline, "baseline")
     feasible = FeasibleSet(space, declared.constraints, baseline, hints=points)
     allowed = means[feasible.contains(points)]
@@ -121,7 +132,7 @@ def read_complete_table(
     return Problem(
         source.path.name,
         space.n,
-        function,
+        OutcomesLookup(others) if names else function,
         minimize=not maximize,
         optimum=None if hidden else float(allowed.max() if maximize else allowed.min()),
         true_model=function.model if known else None,
@@ -131,6 +142,13 @@ def read_complete_table(
         space=space if space.named else None,
         constraints=declared.constraints,
     )
+
+
+def _means(group: Indices, values: Floats) -> Floats:
+    """The mean of each group's measured values, or NaN."""
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.bincount(group, np.where(known, values, 0)) / np.bincount(group, known)
 
 
 def _hidden_settings(table: Measurements) -> list[str]:

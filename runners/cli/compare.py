@@ -80,9 +80,11 @@ def compare(
     """
     import runners
     from problems.loading import load_program
+    from runners.experiments.problem_entries import refuse_goal
 
     if not specs and command is None:
         raise click.UsageError("give at least one PROBLEM, or --command")
+    refuse_goal(declared)
     flags |= {key: each for key, each in declared._asdict().items() if each != ()}
     flags["n"] = source.pop("n")
     flags["learners"] = [s for text in learners for s in _split(text)] if learners else None

@@ -1,4 +1,4 @@
-"""The options that declare a problem's variables, baseline and constraints."""
+"""The options that declare a problem's variables, baseline, constraints and goal."""
 
 import json
 import re
@@ -10,7 +10,7 @@ import click
 
 import eda
 from problems.space_file import Declared, declared_by
-from runners.cli.options import OLD_FILE, Command, Count, bundle
+from runners.cli.options import OLD_FILE, Command, Count, bundle, objective_option, require_option
 
 COUNTS = {
     "at_most": "At most K two-level variables are on.",
@@ -25,7 +25,7 @@ _typed_options = bundle(
     space=click.option(
         "--space",
         type=OLD_FILE,
-        help="A TOML file of variables, baseline and constraints.",
+        help="A TOML file of variables, baseline, constraints and goal.",
     ),
     baseline=click.option(
         "--baseline", metavar="POINT", help="The setting in use: bits, or name=level,..."
@@ -34,6 +34,8 @@ _typed_options = bundle(
         name: click.option(f"--{name.replace('_', '-')}", type=Count(), metavar="K", help=text)
         for name, text in COUNTS.items()
     },
+    objectives=objective_option,
+    require=require_option,
 )
 
 
@@ -60,11 +62,20 @@ def typed_point(text: str) -> Any:
     return {name.strip(): level.strip() for name, _, level in pairs}
 
 
-def _declared(space: Path | None, baseline: str | None, **counts: int | None) -> Declared:
+def _declared(
+    space: Path | None,
+    baseline: str | None,
+    objectives: dict[str, str],
+    require: tuple[str, ...],
+    **counts: int | None,
+) -> Declared:
+    """Flags replace the file's baseline and objectives, and add to its other rules."""
     in_file = declared_by(space)
     flagged = [getattr(eda, name)(count) for name, count in counts.items() if count is not None]
     return Declared(
         in_file.space,
         in_file.baseline if baseline is None else typed_point(baseline),
         (*in_file.constraints, *flagged),
+        objectives or in_file.objectives,
+        (*in_file.require, *require),
     )

@@ -142,7 +142,7 @@ source_options = bundle(
 command_option = click.option(
     "--command",
     metavar="PROGRAM",
-    help="In place of PROBLEM: a program that reads a point and prints the value last.",
+    help="In place of PROBLEM: a program that reads a point and prints its value or JSON last.",
 )
 
 seed_option = click.option("--seed", type=int, help="Fixes the run. By default one is drawn.")
@@ -203,6 +203,10 @@ search_options = bundle(
     progress=click.option("--progress/--no-progress", default=True, help="The bar on a terminal."),
 )
 """The keywords of `eda.maximize`, as they are typed."""
+
+front_option = click.option(
+    "--front", type=NewFile((".csv", ".tsv")), help="Save the best trade-offs as a table."
+)
 
 output_options = bundle(
     "outputs",

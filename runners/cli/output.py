@@ -10,12 +10,12 @@ import click
 
 from eda.explaining.summary import SHOWN_INTERACTIONS
 from eda.explaining.wording import counted
+from eda.run.outcomes_result import OutcomesResult
 from eda.run.result import Result
-from eda.space.levels import plain
-from eda.space.space import Point
-from eda.text import bit_string, labelled
+from eda.text import labelled
 from eda.walsh.model import WalshModel
 from problems import Problem
+from runners.cli.trade_off_fields import point_field, trade_off_fields
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,6 +35,9 @@ def echo_json(fields: dict[str, object]) -> None:
 def echo_problem(problem: Problem) -> None:
     """Print what the problem is, and what is known about its best value."""
     goal = f"{'minimise' if problem.minimize else 'maximise'} {problem.quantity}"
+    if problem.goal is not None:
+        aims = problem.goal.objectives.items()
+        goal = ", ".join(f"{'maximise' if sign > 0 else 'minimise'} {name}" for name, sign in aims)
     if problem.target is not None:
         goal += f" ({'bound' if problem.optimum is None else 'optimum'} {problem.target:.10g})"
     size = counted(problem.n, "variable" if problem.variables.named else "bit")
@@ -87,14 +90,9 @@ def result_fields(problem: Problem, result: Result) -> dict[str, object]:
         if result.x is not None:
             shares = result.explain().shapley
             fields["shapley"] = {name: share for name, share in shares.items() if share}
+    if isinstance(result, OutcomesResult):
+        fields |= trade_off_fields(result.trade_off)
     return fields
-
-
-def point_field(point: Point | None) -> object:
-    """A point for JSON: a string of bits, or each variable's level by its name."""
-    if isinstance(point, dict):
-        return {name: plain(level) for name, level in point.items()}
-    return None if point is None else bit_string(point)
 
 
 def save(
@@ -109,9 +107,17 @@ def save(
 
 
 def save_result(
-    result: Result, title: str, *, report: Path | None, out: Path | None, plot: Path | None
+    result: Result,
+    title: str,
+    *,
+    report: Path | None,
+    out: Path | None,
+    plot: Path | None,
+    front: Path | None = None,
 ) -> None:
-    """The same for a run, and its page."""
+    """The same for a run, and its page and its front."""
+    if front is not None:
+        click.echo(f"Saved the front in {result.save_front(front)}", err=True)
     save(result.model, lambda: result.plot(title=title), out=out, plot=plot)
     if report is not None:
         click.echo(f"Saved the page in {result.report(report, title=title)}", err=True)

@@ -1,5 +1,6 @@
 """`walsh-eda run`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,6 +20,7 @@ from runners.cli.solving import load_for_search, search_and_show
 @click.option("--target", type=float, help="Stop at this value. By default, the known optimum.")
 @options.search_options
 @options.output_options
+@options.front_option
 @options.json_option
 def run(
     *,
@@ -29,6 +31,7 @@ def run(
     target: float | None,
     search: dict[str, Any],
     outputs: dict[str, Any],
+    front: Path | None,
     as_json: bool,
 ) -> None:
     """Find the best point of PROBLEM: a built-in, a file, or file.py:function.
@@ -43,7 +46,11 @@ def run(
       walsh-eda run my_model.py:fitness --n 40 --workers 8 --journal run.jsonl
       walsh-eda run --command "./simulate --fast" --n 60 --on-error skip
       walsh-eda run --command "./build -O{level} --unroll {unroll}" --space space.toml
+      walsh-eda run lab.py:react --space space.toml --objective yield:max --require "purity >= 95"
     """
+    for given in (Path(each) for each in (spec, search["data"], search["journal"]) if each):
+        if front and front.resolve() == given.resolve():
+            raise click.UsageError(f"--front would overwrite {given}; name another file")
     problem = load_for_search(spec, command, source | {"space": declared}, search)
 
     def show(result: Result) -> None:
@@ -53,4 +60,4 @@ def run(
             output.echo_result(problem, result)
 
     search["target"] = problem.target if target is None else target
-    search_and_show(problem, search, show, as_json=as_json, outputs=outputs)
+    search_and_show(problem, search, show, as_json=as_json, outputs=outputs | {"front": front})

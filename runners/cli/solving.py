@@ -48,6 +48,7 @@ def load_for_search(
     problem = load_problem(spec, command, source | dict.fromkeys(TABLE_OPTIONS))
     space = _variables(problem, search["names"])
     choices = {key: source[key] for key in TABLE_OPTIONS}
+    choices["outcomes"] = list(problem.goal.signs) if problem.goal else []
     search["data"] = read_measurements(search["data"], space, baseline=problem.baseline, **choices)
     return problem
 
@@ -108,6 +109,7 @@ def _search(
     options["x0"] = list(map(typed_point, x0)) or None
     options["baseline"], options["constraints"] = problem.baseline, problem.constraints
     options["candidates"], space = problem.candidates, _variables(problem, names)
+    options |= problem.goal.to_json() if problem.goal else {}
     with ExitStack() as stack:
         if scheduler is not None:
             options["executor"] = stack.enter_context(cluster_at(scheduler))

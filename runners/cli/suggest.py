@@ -39,8 +39,6 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     default=None,
     help="Whether low results are good. By default high ones.",
 )
-@options.objective_option
-@options.require_option
 @space_options
 @click.option(
     "--candidates",
@@ -63,8 +61,6 @@ def suggest(
     count: int,
     out: Path | None,
     minimize: bool | None,
-    objectives: dict[str, str] | None,
-    require: tuple[str, ...],
     declared: Declared,
     candidates: Path | None,
     same: tuple[str, ...],
@@ -96,7 +92,7 @@ def suggest(
         path = path if path and path.exists() and path.stat().st_size else None
     elif path is None:
         raise click.UsageError("give a TABLE of results, or --space for a first plate")
-    goal = _stated_goal(objectives, require, reading["column"], minimize, declared)
+    goal = _stated_goal(reading["column"], minimize, declared)
     reading |= {"outcomes": list(goal.signs) if goal else [], "rules": rules}
     state = read_state(path, declared.space, candidates, baseline=declared.baseline, **reading)
     table, space = state.table, state.table.space
@@ -139,24 +135,16 @@ def suggest(
             click.echo(line, err=out is None)
 
 
-def _stated_goal(
-    objectives: dict[str, str] | None,
-    require: tuple[str, ...],
-    column: str | None,
-    minimize: bool | None,
-    declared: Declared,
-) -> Goal | None:
+def _stated_goal(column: str | None, minimize: bool | None, declared: Declared) -> Goal | None:
     """The goal, unless it is only to make the table's one result high or low."""
-    if objectives and (column or minimize is not None):
+    if declared.objectives and (column or minimize is not None):
         raise click.UsageError(
             "--objective names a result and its direction, so leave out --column, --minimize "
             "and --maximize"
         )
-    if column and require:
-        objectives = {column: "min" if minimize else "max"}
-    if not objectives and require:
-        raise click.UsageError("--require needs an objective too, as in --objective yield:max")
-    goal = Goal.of(objectives, require) if objectives else None
+    if column and declared.require:
+        declared = declared._replace(objectives={column: "min" if minimize else "max"})
+    goal = declared.goal()
     for each in goal.requirements if goal and declared.baseline is None else ():
         if each.factor:
             raise click.UsageError(f"the requirement {each.text!r} needs a --baseline")

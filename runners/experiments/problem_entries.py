@@ -95,6 +95,7 @@ def _declared(table: Options, shared: Options, root: Path) -> Declared:
     if isinstance(space, str | PathLike):
         space = root / Path(space).expanduser()
     declared = declared_by(space)
+    refuse_goal(declared)
     return Declared(
         declared.space,
         declared.baseline if baseline is None else baseline,
@@ -102,9 +103,18 @@ def _declared(table: Options, shared: Options, root: Path) -> Declared:
     )
 
 
+def refuse_goal(declared: Declared) -> None:
+    """A comparison ranks runs by one number."""
+    if declared.objectives or declared.require:
+        raise ValueError(
+            "compare ranks runs by one number, so it takes no objectives or requirements; "
+            "give it a function that returns one, or use `walsh-eda run`"
+        )
+
+
 def _marked(identity: str, declared: Declared) -> str:
     """A problem's fingerprint, with a digest of what is declared about its points, if anything."""
-    space, baseline, constraints = declared
+    space, baseline, constraints = declared.space, declared.baseline, declared.constraints
     if space is None and baseline is None and not constraints:
         return identity
     point = (

@@ -13,7 +13,7 @@ def walsh(tmp_path, monkeypatch):
 
     def invoke(line, status=0):
         result = CliRunner().invoke(main, line, catch_exceptions=False)
-        assert result.exit_code == status, result.output
+        assert status in (None, result.exit_code), result.output
         if "--json" in line and result.stdout:
             result.json = json.loads(result.stdout)
         return result
