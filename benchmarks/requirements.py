@@ -10,6 +10,7 @@ from itertools import pairwise, product
 import numpy as np
 
 import eda
+from eda.run.outcomes_result import OutcomesResult
 
 LEVELS = [2, 2, 2, 2, 3, 3, 4, 4]
 SPACE = {f"v{i}": list(range(size)) for i, size in enumerate(LEVELS)}
@@ -32,7 +33,7 @@ def tables(rng: np.random.Generator) -> np.ndarray:
 
 
 def trial(seed: int, budget: int, noise: float) -> tuple[float, ...]:
-    """The stated chance, the truth, the answer's quality, and the error of its first objective."""
+    """The stated chance, the truth, the answer's quality and error, and the effects stated."""
     rng = np.random.default_rng(seed)
     truth, start = tables(rng), int(rng.integers(len(ALL)))
     relative, two, baseline = seed % 2, seed % 4 > 1, seed % 8 != 0
@@ -52,18 +53,19 @@ def trial(seed: int, budget: int, noise: float) -> tuple[float, ...]:
         seed=seed,
     )
     if result.x is None or result.chance is None:
-        return (np.nan,) * 5
+        return (np.nan,) * 7
     gain, load, _ = truth[:, place(result.x)]
     allowed = truth[0, truth[1] <= bound]
     regret = np.nan if two else allowed.max() - gain
     error = result.fitness - gain
-    return (
-        result.chance,
-        load <= bound,
-        regret,
-        error,
-        abs(error) <= 2 * (result.standard_error or 0),
-    )
+    assert isinstance(result, OutcomesResult) and result.trade_off.influences
+    right = []
+    for variable, _, step in result.trade_off.influences.each:
+        for name, change in step.changes.items() if step else ():
+            ends = [place(result.x | {f"v{variable}": level}) for level in step[:2]]
+            right.append(np.diff(truth[NAMES.index(name), ends])[0] * change.value > 0)
+    covered = abs(error) <= 2 * (result.standard_error or 0)
+    return result.chance, load <= bound, regret, error, covered, sum(right), not all(right)
 
 
 def main() -> None:
@@ -76,7 +78,7 @@ def main() -> None:
     given = parser.parse_args()
     seeds = range(given.first_seed, given.first_seed + given.seeds)
     rows = np.array([trial(seed, given.budget, given.noise) for seed in seeds])
-    chance, met, regret, error, covered = rows[~np.isnan(rows[:, 0])].T
+    chance, met, regret, error, covered, right, wrong = rows[~np.isnan(rows[:, 0])].T
     print(f"{len(chance)} of {len(rows)} runs gave an answer, and {met.mean():.0%} of those met it")
     for low, high in pairwise(BINS):
         if (own := (low <= chance) & (chance < high)).any():
@@ -85,6 +87,9 @@ def main() -> None:
             )
     print(f"One objective: {np.nanmean(regret):.2f} deviations short of the best that is allowed")
     print(f"Bias of the objective: {error.mean():+.3f}; {covered.mean():.0%} within two errors")
+    print(
+        f"Effects of variables: {right.mean():.1f} right a run; {wrong.mean():.1%} of runs have a false one"
+    )
 
 
 if __name__ == "__main__":

@@ -80,6 +80,8 @@ class Influences:
 
     def _measured(self, variables: list[int]) -> list[Influence]:
         first, found = self._runs[0], []
+        if len(archive := first.archive) > archive.distinct:  # outcomes were told one by one
+            self._values = self._values[[archive.rows_of(point)[-1] for point in archive.points()]]
         modelled = np.zeros(self._space.n, dtype=bool)
         for run in self._runs:
             modelled |= variance_shares(run.model) > 0 if is_exact(run.trust) else False

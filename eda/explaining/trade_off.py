@@ -13,6 +13,7 @@ from eda.explaining.findings import Findings
 from eda.explaining.influences import Influences
 from eda.search.goal import Goal, Outcomes, Requirement
 from eda.search.report import Mean
+from eda.search.selection import LIKELY
 
 
 class Evaluated(NamedTuple):
@@ -35,6 +36,11 @@ class Check(NamedTuple):
     value: float
     chance: float
     """That it is met: 0 or 1 without noise."""
+
+    @property
+    def is_met(self) -> bool:
+        """Whether it is met or, under noise, likelier met than not."""
+        return self.chance >= LIKELY
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 
 from eda.explaining import trade_off_summary
-from eda.explaining.page import outcome_html, write_template
+from eda.explaining.page import SHOWN_ROWS, outcome_html, write_template
 from eda.explaining.trade_off import TradeOff
 from eda.plots.front import front_figure
 from eda.plots.style import embedded, page_style
@@ -25,7 +25,8 @@ def write_page(run: TradeOff, path: str | PathLike[str], title: str | None = Non
         run=run.first,
         trade_off=run,
         told=trade_off_summary,
-        points=run.spread(MOST_POINTS),
+        few=run.spread(SHOWN_ROWS),
+        many=run.spread(MOST_POINTS),
         names=[*run.goal.signs, *run.recorded[:MOST_RECORDED]],
         pictures={} if alone or run.chosen is None else {"front": _picture(run)},
         sections={name: outcome_html(own, alone=alone) for name, own in run.findings.items()},

@@ -14,7 +14,6 @@ from eda.explaining.influences import Influence, Part
 from eda.explaining.reasons import SHOWN_NAMES, Rows
 from eda.explaining.trade_off import Check, Evaluated, TradeOff
 from eda.explaining.wording import LINE_WIDTH, amount, columns, counted, level_text, listed
-from eda.search.selection import LIKELY
 from eda.space.variable import INACTIVE
 from eda.text import bit_string
 
@@ -59,10 +58,10 @@ def rows(run: TradeOff, interactions: int = summary.SHOWN_INTERACTIONS) -> Rows:
 def headline(run: TradeOff) -> str:
     """What kind of answer there is."""
     if run.chosen is None:
-        return "none: no point has had a finite value of every objective"
+        return "none, since no point has had a finite value of every objective"
     if not run.front:
         meets = "is likely to meet" if run.noisy else "meets"
-        return f"none: no evaluated point {meets} the requirements. The nearest has"
+        return f"none, since no evaluated point {meets} the requirements; the nearest has"
     if len(run.goal.objectives) == 1:
         return "the best evaluated point that meets the requirements"
     if len(run.front) == 1:
@@ -103,11 +102,11 @@ def verdict(run: TradeOff, check: Check) -> str:
     if check.requirement.factor:
         text += f", which is {amount(check.bound, sign='', digits=6)}"
     if run.chances is not None:
-        word = "met" if check.chance >= LIKELY else "probably BROKEN; it is met"
+        word = "met" if check.is_met else "probably BROKEN; it is met"
         return f"{text}: {word} with a chance of {chance_text(check.chance)}"
     gap = abs(check.value - check.bound)
     missed = "equal to the bound" if gap <= math.ulp(check.bound) else f"by {amount(gap, sign='')}"
-    return f"{text}: " + ("met" if check.chance else f"BROKEN, {missed}")
+    return f"{text}: " + ("met" if check.is_met else f"BROKEN, {missed}")
 
 
 def chance_text(chance: float) -> str:

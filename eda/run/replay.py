@@ -1,5 +1,6 @@
 """Bringing a run to where its journal ends, by doing again what the journal says was done."""
 
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +11,7 @@ from eda.evaluation.journal_reading import read_contents
 from eda.run.options import LoopOptions, Options
 from eda.run.result import Result
 from eda.run.run import Run, checksum
+from eda.search.goal import Measurement
 
 
 def replay(run: Run) -> Iterator[None]:
@@ -49,13 +51,23 @@ def result_of_journal(path: str | os.PathLike[str]) -> Result:
     except ValueError as cause:
         raise ValueError(f"cannot read the journal {path}: {cause}") from None
     space, _, seed, start, _ = codec.header
-    measured = [each.packed for each in entries if isinstance(each, Record) and not each.failed]
+    # An outcome that is told later repeats the point, but with one more outcome than before.
+    measured = [
+        (each.packed, _measured_names(each.value))
+        for each in entries
+        if isinstance(each, Record) and not each.failed
+    ]
     noisy = len(set(measured)) < len(measured)
     baseline = None if start is None else space.decode(start)
     run = Run(Options(space, seed=seed, noisy=noisy, baseline=baseline), goal)
     for entry in entries:
         _enter(run, codec, entry, "journal")
     return run.result()
+
+
+def _measured_names(value: Measurement) -> frozenset[str]:
+    outcomes = value if isinstance(value, dict) else {}
+    return frozenset(name for name, each in outcomes.items() if not math.isnan(each))
 
 
 def _leave_path(run: Run, journal: Journal) -> None:

@@ -6,7 +6,6 @@ from math import isfinite
 from eda.explaining.findings import Findings
 from eda.explaining.influences import Influence
 from eda.explaining.trade_off import Evaluated, TradeOff
-from eda.search.selection import LIKELY
 from eda.space.levels import plain
 from eda.space.space import Point, Space
 from eda.text import bit_string
@@ -23,7 +22,7 @@ def trade_off_fields(run: TradeOff) -> dict[str, object]:
     """All that the summary and the page say. A number that is missing or infinite is null."""
     space, answer = run.first.model.space, run.chosen if run.front else None
     requirements = [
-        {"text": check.requirement.text, "met": check.chance >= LIKELY}
+        {"text": check.requirement.text, "met": check.is_met}
         | _numbers({"bound": check.bound, "value": check.value, "chance": check.chance})
         for check in run.checks
     ]

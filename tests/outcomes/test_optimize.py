@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import eda
+from eda.run.replay import result_of_journal
 
 SPACE = {
     "heat": eda.real(60, 110),
@@ -149,8 +150,6 @@ def test_an_optimizer_is_told_data_frames_and_survives_pickling():
 
 
 def test_an_outcome_that_is_told_later_completes_its_point_also_in_the_journal(tmp_path):
-    from eda.run.replay import result_of_journal
-
     with eda.Optimizer(
         SPACE, **BOTH, baseline=BASELINE, journal=tmp_path / "run.jsonl"
     ) as optimizer:

@@ -79,7 +79,7 @@ def test_a_miss_names_the_requirement_that_it_breaks(tmp_path):
         seed=0,
     )
     said = rows(result)
-    assert said["Answer"][0].startswith("none: no evaluated point meets the requirements")
+    assert said["Answer"][0].startswith("none, since no evaluated point meets")
     assert said["Requires"] == [
         "size <= 250: BROKEN, by 30",
         "time <= 2 * baseline, which is 200: met",
