@@ -87,9 +87,7 @@ def main() -> None:
             )
     print(f"One objective: {np.nanmean(regret):.2f} deviations short of the best that is allowed")
     print(f"Bias of the objective: {error.mean():+.3f}; {covered.mean():.0%} within two errors")
-    print(
-        f"Effects of variables: {right.mean():.1f} right a run; {wrong.mean():.1%} of runs have a false one"
-    )
+    print(f"Effects: {right.mean():.1f} right a run; {wrong.mean():.1%} of runs have a false one")
 
 
 if __name__ == "__main__":

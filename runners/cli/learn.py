@@ -58,7 +58,17 @@ def learn(
       walsh-eda learn measurements.csv --column yield
     """
     view = View(explain, top, as_json)
+    flagged = click.get_current_context().params["require"]
+    declared = declared._replace(require=())  # those of a space file say nothing of a structure
+    goal = declared.goal()
+    if flagged or (goal and not goal.simple and source["column"] is None):
+        raise click.UsageError(
+            "learn models one outcome, so give one --objective and no --require; "
+            "`walsh-eda run` and `walsh-eda suggest` take several"
+        )
     if spec is not None and command is None and is_table(spec, source["format"]):
+        if goal and source["column"] is None:
+            source |= {"column": goal.first, "maximize": goal.sign > 0}
         learn_table(spec, source, search, view, outputs, declared=declared, rules=rules)
         return
     problem = load_for_search(spec, command, source | {"space": declared}, search)

@@ -13,7 +13,8 @@ GOAL = 'require = ["purity >= 95"]\n[objectives]\nyield = "max"\n'
 LAB = """
 def react(x):
     heat, stir = (x["heat"] - 60) // 20, x["stir"]
-    return {"yield": 50 + 10 * heat + 5 * stir, "purity": 99 - 3 * heat, "cost": 1 + heat + 4 * stir}
+    cost = 1 + heat + 4 * stir
+    return {"yield": 50 + 10 * heat + 5 * stir, "purity": 99 - 3 * heat, "cost": cost}
 
 if __name__ == "__main__":
     import json
@@ -21,6 +22,7 @@ if __name__ == "__main__":
     print(json.dumps(react(json.loads(input()))))
 """
 RUN = "run lab.py:react --space space.toml --seed 0 --budget 12"
+BOTH = "--objective yield:max --objective cost:min"
 BASELINE = "--baseline heat=60,stir=false,light=false"
 
 
@@ -31,9 +33,7 @@ def files(write):
 
 
 def test_the_json_has_the_answer_the_front_and_the_findings(walsh):
-    said = walsh(
-        f"{RUN} {BASELINE} --objective yield:max --objective cost:min --require 'purity >= 95' --json"
-    ).json
+    said = walsh(f"{RUN} {BASELINE} {BOTH} --require 'purity >= 95' --json").json
     assert [tuple(each["outcomes"].values()) for each in said["front"]] == [
         (65, 96, 6),
         (60, 96, 2),
@@ -62,7 +62,8 @@ def test_a_miss_has_no_answer(walsh):
 
 def test_a_program_s_journal_is_reported_and_resumed_with_another_goal(walsh, write):
     write("space.toml", GOAL + VARIABLES)
-    line = f"run --command '{Path(sys.executable).as_posix()} -I -S lab.py' --space space.toml --journal run.jsonl --budget 12"
+    program = f"{Path(sys.executable).as_posix()} -I -S lab.py"
+    line = f"run --command '{program}' --space space.toml --journal run.jsonl --budget 12"
     first = walsh(line).stdout
     assert "maximise yield" in first and "yield  65\nRequires     purity >= 95: met" in first
     assert "yield  65" in walsh("report run.jsonl --front front.csv").stdout
@@ -83,6 +84,14 @@ def test_a_table_is_looked_up_or_given_as_data(walsh, write):
         f"{RUN} --budget 1 --data front.csv --objective yield:max --objective cost:min --json"
     ).json
     assert said["front"][0]["outcomes"]["yield"] == 75
+
+
+def test_learn_models_the_one_objective_of_a_space_file(walsh, write):
+    write("space.toml", GOAL + VARIABLES)
+    assert walsh("learn lab.py:react --space space.toml --json").json["fitness"] == 75
+    walsh(f"{RUN} {BOTH} --front front.csv")
+    assert "cost" in walsh("learn front.csv --objective cost:min").stdout.splitlines()[0]
+    assert "one outcome" in walsh(f"learn front.csv {BOTH}", status=2).stderr
 
 
 @pytest.mark.parametrize(
