@@ -91,7 +91,7 @@ def test_a_trade_off_and_a_requirement_that_no_row_meets(walsh, typed):
         ("--objective yield", 2, "yield:max or yield:min"),
         ("--objective yeild:max", 1, "no column 'yeild'"),
         ("--objective yield:max --minimize", 2, "leave out"),
-        ('--require "purity > 9"', 2, "needs an objective"),
+        ('--require "purity > 9"', 1, "needs an objective"),
         ('--column yield --require "purity > baseline"', 2, "needs a --baseline"),
         ("--column yield --same oven", 1, "choose from metal, heat"),
         ("--column yield --same heat=500", 1, "not a number from"),

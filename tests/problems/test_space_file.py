@@ -61,7 +61,7 @@ def read(tmp_path):
     ],
 )
 def test_a_space_file_declares_variables_baseline_and_constraints(read, text, encoding):
-    space, baseline, constraints = read(text, encoding)
+    space, baseline, constraints, *_ = read(text, encoding)
     assert space.names == ("level", "inline", "cache.on", "rate")
     assert space.levels[3] == (0.1, 0.2, 0.3, 0.4)
     assert baseline == {"level": "O2", "inline": False, "cache.on": True, "rate": 0.3}
@@ -143,7 +143,7 @@ fft.real = true
 
 def test_ranges_and_conditions_are_those_of_python(tmp_path):
     (path := tmp_path / "space.toml").write_text(RANGES)
-    space, baseline, _ = read_space(path)
+    space, baseline, *_ = read_space(path)
     assert space == Space.of(
         {
             "kernel": ["rbf", "poly"],
