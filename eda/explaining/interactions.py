@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import islice
+from math import comb
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eda.arrays import Edge
 from eda.search.archive import Archive
 from eda.search.cubes import Cubes
-from eda.search.significance import significant_edges
+from eda.search.significance import RECENT_ROWS, LinearFit, significant_edges
 from eda.walsh.model import WalshModel
+from eda.walsh.tables import strength
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,6 +22,10 @@ FAINT = 1 / 4
 
 LEAST_SUSPECTED = 0.05
 """A suspected term is left out if it is under this share of the model's largest."""
+
+
+FALSE_SUSPECTS, MOST_SUSPECTS = 0.1, 3
+"""Beyond the model, up to so many edges are suspected, by a test that chance passes this often."""
 
 
 class Proof(NamedTuple):
@@ -71,15 +78,19 @@ class Interactions:
 
     @cached_property
     def suspected(self) -> dict[Edge, float]:
-        """The model's other edges, largest first, but for those that a cube has cleared."""
+        """The model's other edges and the likeliest further ones, if no cube clears them."""
         if self.by_model:
             return {}
-        least = LEAST_SUSPECTED * max(map(abs, self._model.terms.values()), default=0.0)
+        model, n = self._model, self._model.n
+        least = LEAST_SUSPECTED * max(map(abs, model.terms.values()), default=0.0)
+        sizes = {e: size for e, size in self._fitted.items() if abs(size) >= least * 2 ** len(e)}
+        chances = LinearFit(self._archive, RECENT_ROWS).suspects(list(self.sizes)) or {}
+        likely = (e for e, chance in chances.items() if chance * comb(n, len(e)) < FALSE_SUSPECTS)
+        sizes |= {e: strength(model.table(e)) * 2 ** len(e) for e in islice(likely, MOST_SUSPECTS)}
         doubtful = {
             edge: size
-            for edge, size in self._fitted.items()
-            if abs(size) >= least * 2 ** len(edge)
-            and not (edge in self.cubes.tested or self.hold(edge) or self._is_condition(edge))
+            for edge, size in sizes.items()
+            if not (edge in self.cubes.tested or self.hold(edge) or self._is_condition(edge))
         }
         return {edge: doubtful[edge] for edge in _outermost(doubtful)}
 

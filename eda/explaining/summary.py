@@ -128,7 +128,7 @@ def how_sure(run: Findings) -> list[str]:
     if run.fresh_draws:
         beside = ", beside fresh ones of the baseline" * bool(run.gain and run.changed)
         text = f"the mean of {counted(run.fresh_draws, 'draw')} after the point was chosen{beside}"
-    lines = [text, "each ± is one standard error: the truth is nearly always within two"]
+    lines = [text, "each ± is one standard error: the truth is usually within two"]
     if run.wild_draws:
         draws = listed([amount(draw, sign="") for draw in run.wild_draws], SHOWN_EFFECTS)
         lines.append(f"far from the other draws, but counted in the mean: {' '.join(draws)}")
