@@ -16,7 +16,8 @@ from eda.explaining import trade_off_summary
 from eda.explaining.findings import Findings
 from eda.explaining.summary import SHOWN_INTERACTIONS, as_text
 from eda.explaining.trade_off import Evaluated, TradeOff
-from eda.run.result import FrontPoint, Improvement, Result
+from eda.run.evaluations import Improvement
+from eda.run.result import FrontPoint, Result
 from eda.run.snapshot import Snapshot
 from eda.search.noise import Estimates, is_steady
 from eda.search.outcomes import OutcomeArchive

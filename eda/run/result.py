@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from eda.arrays import Edge, Floats, Points
+from eda.arrays import Edge, Points
 from eda.explaining import summary
 from eda.explaining.explanation import End, Explanation
 from eda.explaining.findings import Findings
 from eda.explaining.interactions import Proof
 from eda.explaining.summary import SHOWN_INTERACTIONS
 from eda.explaining.wording import is_exact
+from eda.run.evaluations import Evaluations
 from eda.run.front_table import write_points
 from eda.run.snapshot import Snapshot
 from eda.search.goal import VALUE
@@ -27,13 +28,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Improvement(NamedTuple):
-    """A new best value, and how many evaluations had been made with it."""
-
-    evaluations: int
-    fitness: float
-
-
 class FrontPoint(NamedTuple):
     """An evaluated point and its outcomes by name, which are estimates in a noisy run."""
 
@@ -41,14 +35,7 @@ class FrontPoint(NamedTuple):
     outcomes: dict[str, float]
 
 
-def improvements(values: Floats, *, minimize: bool) -> list[Improvement]:
-    """Each value that beats all before it. A failed or infeasible one never does."""
-    best = np.fmax.accumulate(np.concatenate([[-np.inf], -values if minimize else values]))
-    rows = np.flatnonzero(best[1:] > best[:-1])
-    return [Improvement(int(row) + 1, float(values[row])) for row in rows]
-
-
-class Result:
+class Result(Evaluations):
     """The best point of a run and the model behind it, all in the function's own sign.
 
     In a result taken while the run goes on, by a callback or from an `Optimizer`, the model and
@@ -65,17 +52,14 @@ class Result:
     """
 
     def __init__(self, run: Snapshot, reporter: Callable[[str], Report]) -> None:
+        super().__init__(run)
         self._run = run
         self._reporter: Callable[[str], Report] | None = reporter
-        self._archive, self._rows, self._held = run.archive, run.rows, run.held
-        self._noisy, self._sign = run.noisy, run.archive.goal.sign
+        self._noisy = run.noisy
         self._baseline_code = run.archive.baseline
-        self.space = run.archive.space
         self.n, self.names = self.space.n, self.space.names
         self.minimize, self.seed = self._sign < 0, run.seed
         self.stop_reason, self.converged = run.stop_reason, run.converged
-        self.evaluations, self.phases = run.evaluations, run.phases
-        self.data_rows = self._rows + len(self._held) - self.evaluations
 
     @cached_property
     def x(self) -> Any:
@@ -175,45 +159,6 @@ class Result:
     def hints(self) -> tuple[str, ...]:
         """Remarks on the run that may call for other options."""
         return self._run.hints + self._report.hints
-
-    @property
-    def points(self) -> Any:
-        """Every evaluated point: a matrix with one a row, or a list of dicts."""
-        return self.space.decode_all(self._codes) if self.space.named else self._codes
-
-    @property
-    def values(self) -> Floats:
-        """The value of each of `points`, NaN where it failed."""
-        archived = self._archive.measured[self.data_rows : self._rows]
-        return self._sign * np.append(archived, [each.value for each in self._held])
-
-    @property
-    def outcomes(self) -> dict[str, Floats]:
-        """Each outcome at each of `points`, NaN if it was not measured. One number is "value"."""
-        return {VALUE: self.values}
-
-    @property
-    def failures(self) -> int:
-        """How many evaluations failed and were skipped."""
-        return int(np.isnan(self.values).sum())
-
-    @property
-    def infeasible(self) -> int:
-        """How many evaluations gave an infinitely bad value, or a penalty."""
-        archived = self._archive.values[self.data_rows : self._rows]
-        return int(np.isinf(np.append(archived, [each.value for each in self._held])).sum())
-
-    @cached_property
-    def history(self) -> list[Improvement]:
-        """Each value that beat all before it, the data's best first. Under noise, single draws."""
-        held = [each.value for each in self._held]
-        return self._improvements(np.append(self._archive.measured[: self._rows], held))
-
-    def _improvements(self, values: Floats) -> list[Improvement]:
-        values[[row for row in self._archive.infeasible_rows if row < self._rows]] = np.nan
-        start = np.fmax.reduce(values[: self.data_rows], initial=-np.inf)
-        steps = improvements(np.append(start, values[self.data_rows :]), minimize=False)
-        return [Improvement(count - 1, self._sign * value) for count, value in steps]
 
     def complete(self) -> Self:
         """Work out the model now, so that the result no longer refers to the search."""
@@ -339,9 +284,3 @@ class Result:
         if (row := self._best[0]) is None:
             return None
         return self._archive.points(row) if row < self._rows else self._held[row - self._rows].point
-
-    @property
-    def _codes(self) -> Points:
-        """`points` as level numbers."""
-        archived = self._archive.points(slice(self.data_rows, self._rows))
-        return np.vstack([archived, *(each.point for each in self._held)])

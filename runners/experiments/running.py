@@ -15,8 +15,9 @@ from threadpoolctl import threadpool_limits
 
 import eda.search.deum  # noqa: F401  # now, so that its BLAS is limited and no run is charged for it
 from eda.api import solve
+from eda.run.evaluations import improvements
 from eda.run.options import LoopOptions
-from eda.run.result import Result, improvements
+from eda.run.result import Result
 from eda.space.constraints import describe
 from eda.space.levels import plain
 from eda.space.space import Point
