@@ -98,7 +98,9 @@ def _declared(content: dict[str, Any]) -> Declared:
         for name in baseline if isinstance(baseline, dict) else ():
             space.index(name)
         if baseline is not None:
-            baseline = space.decode(space.encode(baseline, "the baseline")[0])
+            (point,) = space.decode_all(space.encode(baseline, "the baseline")[:1])
+            # Old rows may need the level that it gives to an inactive variable.
+            baseline = space.stated(baseline) | point
         for bound in bounds:
             if bound.kind != "max_changes":  # its baseline may come from elsewhere
                 bound.terms(space, None)

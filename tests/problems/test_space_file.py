@@ -137,6 +137,7 @@ kernel = "poly"
 rate = 0.0123456789
 tree.width = 77777
 degree = 3
+heat = 70.5
 fft.real = true
 """
 
@@ -155,7 +156,7 @@ def test_ranges_and_conditions_are_those_of_python(tmp_path):
             "fft.real": [False, True],
         }
     )
-    assert list(baseline.values()) == ["poly", 0.0123456789, 77777, 3, True]
+    assert list(baseline.values()) == ["poly", 0.0123456789, 77777, 3, 70.5, True]
 
 
 @pytest.mark.parametrize(
