@@ -1,7 +1,9 @@
 """Under noise, how often an answer truly meets its requirements, against the chance it states.
 
 Each function is a seeded sum of singles and pairs on 8 variables, whose outcomes pull against each
-other, with normal noise of `--noise` times each outcome's deviation over the space.
+other, with normal noise of `--noise` times each outcome's deviation over the space. A stated effect
+is false if its sign is wrong, or if a change that is said to help harms by a quarter of a
+deviation.
 """
 
 import argparse
@@ -10,6 +12,7 @@ from itertools import pairwise, product
 import numpy as np
 
 import eda
+from eda.explaining.influences import Part
 from eda.run.outcomes_result import OutcomesResult
 
 LEVELS = [2, 2, 2, 2, 3, 3, 4, 4]
@@ -59,13 +62,24 @@ def trial(seed: int, budget: int, noise: float) -> tuple[float, ...]:
     regret = np.nan if two else allowed.max() - gain
     error = result.fitness - gain
     assert isinstance(result, OutcomesResult) and result.trade_off.influences
-    right = []
-    for variable, _, step in result.trade_off.influences.each:
-        for name, change in step.changes.items() if step else ():
+    right, harmful = [], False
+    for variable, part, step in result.trade_off.influences.each:
+        if step:
             ends = [place(result.x | {f"v{variable}": level}) for level in step[:2]]
-            right.append(np.diff(truth[NAMES.index(name), ends])[0] * change.value > 0)
+            changes = dict(zip(NAMES, np.diff(truth[:, ends])[:, 0], strict=True))
+            right += [changes[name] * own.value > 0 for name, own in step.changes.items()]
+            signs = result.trade_off.goal.signs.items()
+            harmful |= part is Part.HELPS and min(s * changes[name] for name, s in signs) < -0.25
     covered = abs(error) <= 2 * (result.standard_error or 0)
-    return result.chance, load <= bound, regret, error, covered, sum(right), not all(right)
+    return (
+        result.chance,
+        load <= bound,
+        regret,
+        error,
+        covered,
+        sum(right),
+        harmful or not all(right),
+    )
 
 
 def main() -> None:

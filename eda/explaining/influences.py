@@ -1,7 +1,7 @@
 """Which variables help every outcome, which trade one against another, and which do nothing.
 
 The evidence is steps: pairs of points that differ in one variable alone. Without noise they are
-measured. Under noise they are read from the models at the answer, and must pass a test.
+measured. Under noise, or where none was, they are read from the models and must pass a test.
 """
 
 from collections.abc import Mapping
@@ -15,14 +15,18 @@ from eda.explaining.findings import Findings
 from eda.explaining.wording import is_exact
 from eda.search.baseline import difference
 from eda.search.report import Mean
+from eda.walsh.posterior import SIGNIFICANT_Z
 from eda.walsh.subset import rounding_error
 from eda.walsh.variance import variance_shares
 
 CLEAR_Z = 3.0
-"""Under noise a step must beat so many standard errors, since it is the largest of several."""
+"""A predicted step must beat so many standard errors, since it is the largest of several."""
 
 MOST_TESTED = 50
-"""Under noise, only so many variables with the largest steps are tested."""
+"""Only so many variables, with the largest predicted steps, are tested."""
+
+HARMLESS = 0.1
+"""A predicted step helps only if any harm is surely under this share of half an outcome's range."""
 
 
 class Part(Enum):
@@ -30,6 +34,7 @@ class Part(Enum):
 
     TRADES = "trades"
     HELPS = "helps"
+    MAY_TRADE = "may_trade"
     DEPENDS = "depends"
     NOTHING = "no_effect"
     UNKNOWN = "unknown"
@@ -42,7 +47,12 @@ class SingleChange(NamedTuple):
     after: int
     changes: dict[str, Mean]
     size: float
-    """Its largest change, in that outcome's deviations."""
+    """Its largest change, as a share of half that outcome's range."""
+
+    @property
+    def is_predicted(self) -> bool:
+        """Whether it was read from the models, and so has errors."""
+        return any(own.error for own in self.changes.values())
 
 
 class Influence(NamedTuple):
@@ -57,7 +67,7 @@ class Influences:
     """The part of each variable among some outcomes of one run, which has a best point."""
 
     def __init__(self, outcomes: Mapping[str, Findings], signs: Mapping[str, float]) -> None:
-        """`signs` say in which direction each outcome is good: 0 if it is bounded on both sides."""
+        """`signs` say in which direction each outcome is good."""
         self._names, self._runs = list(outcomes), list(outcomes.values())
         self._signs = np.array([signs[name] for name in outcomes])
         first = self._runs[0]
@@ -70,7 +80,8 @@ class Influences:
         self._rounding = np.array([4 * rounding_error(own) if len(own) else 0.0 for own in known])
         variables = np.flatnonzero(self._space.sizes > 1).tolist()
         noisy = any(run.noisy for run in self._runs)
-        found = self._tested(variables) if noisy else self._measured(variables)
+        found = [] if noisy else self._measured(variables)
+        found += self._tested(sorted({*variables} - {each.variable for each in found}))
         self.each = sorted(found, key=lambda each: -each.step.size if each.step else 0.0)
         """One for each variable that can vary, those with the largest steps first."""
 
@@ -93,10 +104,8 @@ class Influences:
             if changes.any():
                 ends = first.archive.points(rows.ravel()).reshape(len(rows), 2, -1)
                 found.append(self._judged(i, ends, changes, np.zeros_like(changes)))
-            else:
-                found.append(
-                    Influence(i, Part.NOTHING if len(rows) and not modelled[i] else Part.UNKNOWN)
-                )
+            elif len(rows) and not modelled[i]:
+                found.append(Influence(i, Part.NOTHING))
         return found
 
     def _tested(self, variables: list[int]) -> list[Influence]:
@@ -106,9 +115,13 @@ class Influences:
         for i in sorted(steps, key=lambda i: -steps[i][0])[:MOST_TESTED]:
             ends = np.array([steps[i][1], self._answer])
             changes, errors = np.array([difference(model, *ends[::-1]) for model in models]).T
-            changes[~((np.abs(changes) > CLEAR_Z * errors) & (errors > 0))] = 0.0
-            if changes.any():
-                found[i] = self._judged(i, ends[None], changes[None], errors[None])
+            clear = np.where((np.abs(changes) > CLEAR_Z * errors) & (errors > 0), changes, 0.0)
+            if clear.any():
+                found[i] = self._judged(i, ends[None], clear[None], errors[None])
+                gains = changes * self._signs * np.sign(clear @ self._signs)
+                harms = (SIGNIFICANT_Z * errors - gains) / self._units
+                if found[i].part is Part.HELPS and harms.max() > HARMLESS:
+                    found[i] = found[i]._replace(part=Part.MAY_TRADE)
         return list(found.values())
 
     def _largest_step(self, i: int) -> tuple[float, Points]:
@@ -132,7 +145,7 @@ class Influences:
         part, fitting = Part.HELPS, changes.any(axis=1)
         if (better & worse).any():
             part, fitting = Part.TRADES, better & worse
-        elif up & down or changes[:, self._signs == 0].any():
+        elif up & down:
             part = Part.DEPENDS
         sizes, at_answer = np.abs(changes / self._units).max(axis=1), (ends == self._answer).all(2)
         k = int(np.lexsort((sizes, at_answer.any(axis=1), fitting))[-1])

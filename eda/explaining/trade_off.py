@@ -98,9 +98,10 @@ class TradeOff:
     def influences(self) -> Influences | None:
         """The part that each variable plays, if there are several outcomes to play it in."""
         signs = dict(self.goal.signs)
-        for each in self.goal.requirements:
-            if each.outcome not in self.goal.objectives and each.sign != signs[each.outcome]:
-                signs[each.outcome] = 0.0
+        # An outcome that is bounded on both sides is better away from the nearer bound.
+        for check in sorted(self.checks, key=lambda own: -abs(own.value - own.bound)):
+            if check.requirement.outcome not in self.goal.objectives:
+                signs[check.requirement.outcome] = check.requirement.sign
         return Influences(self.findings, signs) if self.chosen and len(signs) > 1 else None
 
     def is_chosen(self, point: Evaluated) -> bool:

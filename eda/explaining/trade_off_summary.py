@@ -4,7 +4,7 @@ What is the answer, and does it meet the requirements? What else could I have? W
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -23,6 +23,7 @@ SHOWN_POINTS, SHOWN_STEPS, SHOWN_COLUMNS = 5, 6, 6
 HEADINGS = {
     Part.TRADES: ("Trades", "better in one outcome, and worse in another:"),
     Part.HELPS: ("Helps", "better in these outcomes, and not seen to be worse in any:"),
+    Part.MAY_TRADE: ("May trade", "better in these outcomes, and perhaps worse in another:"),
     Part.DEPENDS: ("Depends", "better or worse, depending on the other variables; for example:"),
 }
 
@@ -51,7 +52,7 @@ def rows(run: TradeOff, interactions: int = summary.SHOWN_INTERACTIONS) -> Rows:
                     yield label, [f"what each change contributes to {run.goal.first}:", *lines[1:]]
         yield from influence_rows(run)
         yield from _by_outcome(run, interactions)
-    yield "Models", columns((name, str(own.trust)) for name, own in run.findings.items())
+    yield "Models", _grouped({name: [own.trust] for name, own in run.findings.items()})
     yield from summary.run_rows(first)
 
 
@@ -191,7 +192,8 @@ def step_cells(run: TradeOff, influence: Influence) -> tuple[str, str]:
     space, (i, _, step) = run.first.model.space, influence
     assert step is not None
     change = f"{space.labels[i]} " + " → ".join(level_text(space, i, own) for own in step[:2])
-    return change, ", ".join(f"{name} {amount(*own)}" for name, own in step.changes.items())
+    effects = ", ".join(f"{name} {amount(*own)}" for name, own in step.changes.items())
+    return change, effects + " (predicted)" * (step.is_predicted and not run.noisy)
 
 
 def _front_lines(run: TradeOff) -> list[str]:
@@ -227,11 +229,14 @@ def _by_outcome(run: TradeOff, count: int) -> Rows:
     """The interactions of each outcome, and then the suspected ones."""
     told = {name: dict(reasons.interaction_rows(own, count)) for name, own in run.findings.items()}
     for label in ("Interactions", "Suspected"):
-        yield (
-            label,
-            columns(
-                ("" if row else name, str(line))
-                for name, own in told.items()
-                for row, line in enumerate(own.get(label, ()))
-            ),
-        )
+        yield label, _grouped({name: own.get(label, ()) for name, own in told.items()})
+
+
+def _grouped(told: Mapping[str, Sequence[object]]) -> list[str]:
+    """Each outcome's lines beside its name. Those that would say the same of all say it once."""
+    said = {name: list(map(str, own)) for name, own in told.items()}
+    if len(set(map(tuple, said.values()))) == 1:
+        said = {"(each outcome)": next(iter(said.values()))}
+    return columns(
+        ("" if row else name, line) for name, own in said.items() for row, line in enumerate(own)
+    )

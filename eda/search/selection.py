@@ -66,7 +66,9 @@ class Contest:
             chances = chances_of(self.goal, fresh, len(self.archive.rows_of(self.points[place])))
             known = all(math.isfinite(fresh[name].mean.value) for name in self.goal.objectives)
             if known and chances.prod() >= LIKELY and not self._is_outdone(fresh):
-                self._means[:, place] = [each.mean.value for each in fresh.values()]
+                for means, each in zip(self._means, fresh.values(), strict=True):
+                    means[self._baseline] = each.baseline.value if each.baseline else math.nan
+                    means[place] = each.mean.value
                 return self._selection(self._with(place, self.ranked()[0]), place, fresh, chances)
         front, leader = self.ranked()
         if leader is None:

@@ -52,6 +52,7 @@ def _influence(space: Space, influence: Influence) -> dict[str, object]:
     if step := influence.step:
         levels = space.levels[influence.variable]
         fields |= {"from": plain(levels[step.before]), "to": plain(levels[step.after])}
+        fields["measured"] = not step.is_predicted
         fields["changes"] = _numbers({name: own.value for name, own in step.changes.items()})
         fields["errors"] = _numbers({name: own.error for name, own in step.changes.items()})
     return fields

@@ -128,6 +128,16 @@ def test_a_lucky_draw_does_not_meet_a_requirement():
     assert 0.9 < optimizer.result.chance <= 1
 
 
+def test_a_change_that_was_never_made_alone_is_marked_as_predicted():
+    points = np.random.default_rng(0).integers(2, size=(40, 16))
+    outcomes = {"speed": 3 * points[:, 0] + points[:, 1], "size": 2 * points[:, 0] + points[:, 2]}
+    goal = {"objectives": {"speed": "max", "size": "min"}}
+    said = rows(eda.Optimizer(16, **goal, data=(points, outcomes), seed=0).result)
+    assert [line.split()[0] for line in said["Trades"][1:]] == ["x0"]
+    assert {line[:8] for line in said["Helps"][1:]} == {"x1 0 → 1", "x2 1 → 0"}
+    assert all(line.endswith("(predicted)") for line in said["Trades"][1:] + said["Helps"][1:])
+
+
 def test_the_saved_front_is_read_back_and_its_text_is_no_formula(tmp_path):
     space = {"=flag": ["-O2", "=A1", "größe"], "n": eda.when(eda.integer(1, 3), {"=flag": "-O2"})}
 
