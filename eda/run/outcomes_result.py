@@ -90,9 +90,13 @@ class OutcomesResult(Result):
         """Remarks on the run that may call for other options."""
         if self._goal.simple:
             return super().hints
-        own = (
-            f"{name}: {hint}" for name in self._goal.signs for hint in self._report_of(name).hints
-        )
+        reports = {name: self._report_of(name) for name in self._goal.signs}
+        own = [
+            f"{name}: {hint}"
+            for name, report in reports.items()
+            if name in self._goal.objectives or report.model.terms  # a constant may be just right
+            for hint in report.hints
+        ]
         return (*self._run.hints, *own)
 
     @cached_property

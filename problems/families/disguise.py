@@ -22,7 +22,7 @@ class Disguised:
     flip: Indices
 
     def __call__(self, x: Indices) -> float:
-        return self.plain.function(np.asarray(x, dtype=np.int64)[self.place] ^ self.flip)
+        return float(self.plain.function(np.asarray(x, dtype=np.int64)[self.place] ^ self.flip))
 
     def model(self) -> WalshModel:
         """The plain terms, moved, and negated once for each inverted variable."""

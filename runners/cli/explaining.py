@@ -10,7 +10,7 @@ from eda.search.protocol import Reason
 from eda.text import edge_label
 from eda.walsh.backgrounds import Backgrounds
 from eda.walsh.model import WalshModel
-from runners.cli.output import point_field
+from runners.cli.json_fields import point_field
 
 
 def explanations(model: WalshModel, reasons: Mapping[Edge, Reason]) -> list[str]:

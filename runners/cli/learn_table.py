@@ -16,6 +16,7 @@ from eda.tables.sheet import read_sheet
 from problems.formats.table import working_space
 from problems.space_file import Declared
 from runners.cli import output
+from runners.cli.json_fields import point_field
 from runners.cli.view import View
 from runners.lab.ties import constraints_of, table_ties
 
@@ -80,7 +81,7 @@ def learn_table(
     fields: dict[str, object] = {
         "rows": model.rows,
         "r2": model.r2,
-        "promising": [{"x": output.point_field(x), "predicted": y} for x, y in model.promising],
+        "promising": [{"x": point_field(x), "predicted": y} for x, y in model.promising],
         "rules": [tie.words for tie in ties],
         "suspect_lines": [table.sheet.rows[row].number for row in suspects],
         "notes": notes,

@@ -15,7 +15,7 @@ from eda.run.result import Result
 from eda.text import labelled
 from eda.walsh.model import WalshModel
 from problems import Problem
-from runners.cli.trade_off_fields import point_field, trade_off_fields
+from runners.cli.json_fields import point_field, trade_off_fields
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

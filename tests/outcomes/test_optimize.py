@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,7 @@ def check(result, evaluations):
     [
         (react, {"batch_size": 7}),
         (react, {"workers": 2}),
-        (react, {"workers": 2, "asynchronous": True}),
+        (react, {"executor": ThreadPoolExecutor(3), "asynchronous": True}),
         (react_all, {"vectorized": True, "batch_size": 5}),
         (react, {"baseline": BASELINE, "constraints": [eda.at_most(1, of=["stir", "dry"])]}),
     ],
