@@ -1,4 +1,4 @@
-"""Bounds on evaluation counts that take too long for the test suite.
+"""Bounds on evaluation counts and scores that take too long for the test suite.
 
 pytest benchmarks/test_bounds.py -n auto
 
@@ -6,6 +6,7 @@ Each bound is about a quarter above what is measured.
 """
 
 import zlib
+from pathlib import Path
 from statistics import mean
 
 import numpy as np
@@ -13,9 +14,11 @@ import pytest
 
 import eda
 import problems
+from problems.loading import load_table
 from runners.experiments.references import run_reference
 
 EXACT_PHASES = ("signalling", "locating", "measuring", "diagnosing")
+POELWIJK = Path(__file__).parents[2] / "shared" / "data" / "landscapes" / "Poelwijk2019.csv"
 TRAP = problems.load("trap:n=50,k=5,shuffle,mask")
 
 
@@ -107,3 +110,11 @@ def test_the_edges_behind_a_monotone_link_are_found(link):
     result = eda.maximize(lambda x: link(trap(x)), trap.n, budget=2000, seed=0)
     assert trap(result.x) == trap.optimum
     assert result.model.terms.keys() >= {edge for edge in trap.true_model().terms if len(edge) > 1}
+
+
+@pytest.mark.skipif(not POELWIJK.exists(), reason="the table is not here")
+def test_a_tenth_of_a_real_landscape_predicts_the_rest():
+    table = load_table(POELWIJK)
+    shown, rest = np.split(np.random.default_rng(0).permutation(8192), [819])
+    errors = eda.fit_table(table.X[shown], table.y[shown]).predict(table.X[rest]) - table.y[rest]
+    assert 1 - np.mean(errors**2) / table.y[rest].var() >= 0.93

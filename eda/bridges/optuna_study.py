@@ -81,9 +81,8 @@ class Mirror:
             del self.views[number]
         for trial in news:
             proposal = self._proposals.get(trial.number)
-            self._space.include(
-                trial, imposed=trial.params.keys() - proposal.asked if proposal else ()
-            )
+            imposed = trial.params.keys() - proposal.asked if proposal else ()
+            self._space.include(trial, imposed)
         self._space.note_asked(asking)
         outdated = self._goal.include(news) | self._space.is_outdated(news)
         if outdated or (self.optimizer and not self._told(news)):
@@ -120,11 +119,8 @@ class Mirror:
             if awaited and self._space.space.encode([awaited]).tobytes() != key:
                 self._not_taken.append(awaited)
                 return False
-            if (
-                not self._noisy
-                and value is not None
-                and self._values.setdefault(key, value) != value
-            ):
+            known = value if value is None else self._values.setdefault(key, value)
+            if known != value and not self._noisy:
                 self._noisy = True
                 return False
             self.optimizer.tell([point], [math.nan if value is None else value])
@@ -137,9 +133,8 @@ class Mirror:
             optimizer.expect([point])
 
     def _point(self, trial: FrozenTrial) -> Params:
-        return self._space.point(
-            trial.params, self._proposals.get(trial.number, Proposal({})).point
-        )
+        proposal = self._proposals.get(trial.number, Proposal({}))
+        return self._space.point(trial.params, proposal.point)
 
 
 def derived_seed(*numbers: int) -> int:

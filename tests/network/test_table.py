@@ -1,12 +1,7 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import eda
-from problems.loading import load_table
-
-POELWIJK = Path(__file__).parents[3] / "shared" / "data" / "landscapes" / "Poelwijk2019.csv"
 
 
 def measured(rows, n, density=0.5):
@@ -71,14 +66,6 @@ def test_a_single_row_has_no_r2():
 def test_a_bad_table_is_refused(X, y, cause):
     with pytest.raises(ValueError, match=cause):
         eda.fit_table(X, y)
-
-
-@pytest.mark.skipif(not POELWIJK.exists(), reason="the table is not here")
-def test_a_tenth_of_a_real_landscape_predicts_the_rest():
-    table = load_table(POELWIJK)
-    shown, rest = np.split(np.random.default_rng(0).permutation(8192), [819])
-    errors = eda.fit_table(table.X[shown], table.y[shown]).predict(table.X[rest]) - table.y[rest]
-    assert 1 - np.mean(errors**2) / table.y[rest].var() >= 0.93
 
 
 @pytest.mark.parametrize("copies", [1, 3])
