@@ -49,7 +49,16 @@ class Posterior:
 
     def means(self, points: Points) -> tuple[Floats, Floats]:
         """The mean at each point, and a row with its prior covariance with the known ones."""
+        return self._means(points, self._columns(points))
+
+    def predicted(self, points: Points) -> tuple[Floats, Floats]:
+        """The function's mean and variance at each point."""
         columns = self._columns(points)
+        means, across = self._means(points, columns)
+        known, before = self.whitened(across), self.prior.dense + self._terms.variances @ columns**2
+        return means, np.maximum(before - np.einsum("pk,pk->p", known, known), 1e-12)
+
+    def _means(self, points: Points, columns: Floats) -> tuple[Floats, Floats]:
         across = self._kernel.correlations(self._kernel.features(points), self.prior.rates)
         across *= self.prior.dense
         across += columns.T @ self._weighted
@@ -61,12 +70,6 @@ class Posterior:
             return across
         known: Floats = blas.dtrmm(1.0, self._root, across.T, lower=1).T
         return known
-
-    def variances(self, points: Points, known: Floats) -> Floats:
-        """The variance of the function at each point, given its `whitened` row."""
-        before = self.prior.dense + self._terms.variances @ self._columns(points) ** 2
-        variances: Floats = np.maximum(before - np.einsum("pk,pk->p", known, known), 1e-12)
-        return variances
 
     def prior_covariance(self, first: Points, second: Points) -> Floats:
         """The covariance between two sets of points, before any value is known."""
@@ -134,8 +137,7 @@ class Uncertainty:
     def deviations(self, points: Points) -> Floats:
         """The standard deviation of a new measurement at each point."""
         posterior = self._posterior
-        known = posterior.whitened(posterior.means(points)[1])
-        return self._unit * np.sqrt(posterior.variances(points, known) + posterior.prior.noise)
+        return self._unit * np.sqrt(posterior.predicted(points)[1] + posterior.prior.noise)
 
     def half_widths(self, points: Points, level: float) -> Floats:
         """Half the width of an interval that holds this share of new measurements."""

@@ -39,6 +39,10 @@ class Scale:
         scores: Floats = np.interp(values, self.values, self.scores) + beyond * np.ptp(self.scores)
         return scores
 
+    def inverse(self, scores: Floats) -> Floats:
+        """The values that have these scores."""
+        return Scale(self.name, self.scores, self.values)(scores)
+
     def log_slope(self, values: Floats) -> float:
         """The log of the Jacobian, which makes likelihoods on different scales comparable."""
         with np.errstate(divide="ignore", over="ignore"):

@@ -14,11 +14,19 @@ from scipy.special import log_ndtr, ndtr
 from eda.arrays import Flags, Floats, Points
 from eda.network.posterior import Posterior
 from eda.search.fresh import FIRST_POINTS
+from eda.search.gains import last_gain
 from eda.search.outcomes import OutcomeArchive, undominated
 from eda.search.protocol import Context
+from eda.search.untried import Untried
 
 EXPLORATION = 1.5
-"""Deviations count for this much more, since expected improvement looks only one step ahead."""
+"""Deviations count for this much more, since expected improvement looks only one step ahead.
+
+A volume multiplies the objectives' gains, so they share the factor.
+"""
+
+STALL = 10
+"""After so many evaluations without a gain that matters, untried levels count in full."""
 
 MOST_CELLS = 4096
 """A larger front is rounded to a grid of so many cells, which bounds the cost of a point."""
@@ -33,7 +41,12 @@ RATED_AT_ONCE = 500
 class Acquisition:
     """The log of each point's worth. Scores have a row for each outcome, on its own scale."""
 
-    def __init__(self, context: Context, log_chance: Callable[[Points], Floats]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        log_chance: Callable[[Points], Floats],
+        untried: Untried | None = None,
+    ) -> None:
         """`log_chance` says how likely a point is to have a value at all."""
         self._context, self._log_chance = context, log_chance
         archive, goal = context.archive, context.archive.goal
@@ -65,8 +78,12 @@ class Acquisition:
             each.network.scale(each.archive.values[each.archive.usable()[:FIRST_POINTS]])
             for each in objectives
         )
-        self._typical = np.array([np.median(scores) for scores in starts])
+        self._worst_start = np.array([scores.min() for scores in starts])
+        self._scales = [each.network.scale for each in objectives]
         self._cells = self._grid(self._front)
+        self._untried, self._doubt = untried or None, 0.0
+        if self._untried and len(archive.front):
+            self._doubt = min((len(archive) - last_gain(archive)) / STALL, 1.0)
 
     def __call__(self, points: Points) -> Floats:
         """The log of each point's worth."""
@@ -81,15 +98,19 @@ class Acquisition:
         beliefs = [_Belief(posterior, both, turns) for posterior in self._posteriors]
         means, front = np.array([belief.means for belief in beliefs]), self._front
         log_chances, picks = np.append(np.full(first, -np.inf), self._log_chance(points)), []
+        untried = self._untried if self._doubt else None
         for pick in range(turns):
             if pick >= first:
-                variances = np.array([belief.variances for belief in beliefs])
+                variances = np.array([belief.variances for belief in beliefs]) + self._surprise(
+                    untried, both
+                )
                 worths = self._log_worth(means, variances, self._grid(front)) + log_chances
                 pick = int(worths.argmax())
                 picks.append(pick - first)
             for belief in beliefs:
                 belief.observe(pick)
             log_chances[pick] = -np.inf
+            untried = untried and untried.after(both[[pick]])
             if self._objectives and self._meets(means[:, [pick]])[0]:
                 front = np.column_stack([front, means[: self._objectives, pick]])
                 front = front[:, undominated(front.T)]
@@ -98,9 +119,12 @@ class Acquisition:
     def _predicted(self, points: Points) -> tuple[Floats, Floats]:
         means, variances = np.empty((2, len(self._posteriors), len(points)))
         for row, posterior in enumerate(self._posteriors):
-            means[row], across = posterior.means(points)
-            variances[row] = posterior.variances(points, posterior.whitened(across))
-        return means, variances
+            means[row], variances[row] = posterior.predicted(points)
+        return means, variances + self._surprise(self._untried, points)
+
+    def _surprise(self, untried: Untried | None, points: Points) -> Floats | float:
+        """The longer the search has stalled, the more variance goes to what was never tried."""
+        return self._doubt * untried.variances(points) if untried and self._doubt else 0.0
 
     def _meets(self, scores: Floats) -> Flags:
         return np.asarray(((self._lows <= scores) & (scores <= self._highs)).all(axis=0))
@@ -124,7 +148,9 @@ class Acquisition:
         if len(front) == 1:
             return [front[0]], np.ones(1)
         # A reference that followed the front alone would trap the search at one end of it.
-        references = np.minimum(front.min(axis=1) - MARGIN * np.ptp(front, axis=1), self._typical)
+        references = np.minimum(
+            front.min(axis=1) - MARGIN * np.ptp(front, axis=1), self._worst_start
+        )
         most, edges = round(MOST_CELLS ** (1 / len(front))), []
         for reference, scores in zip(references, front, strict=True):
             own = np.unique(np.append(scores, reference))
@@ -156,10 +182,14 @@ class Acquisition:
         edges, gains = cells[0], cells[1].reshape(1, -1)
         for row, own in enumerate(edges):
             tails = _log_improvement(
-                means[row, :, None] - own, EXPLORATION * deviations[row, :, None]
+                means[row, :, None] - own,
+                EXPLORATION ** (1 / len(edges)) * deviations[row, :, None],
             )
             logs += tails[:, 0]
             widths = -np.diff(np.exp(tails - tails[:, :1]), append=0)
+            if len(own) > 1:  # volume counts in the objectives' own units
+                slopes = np.diff(self._scales[row].inverse(own)) / np.diff(own)
+                widths *= np.append(slopes, slopes[-1]) / (slopes.max() or 1.0)
             gains = (widths[:, None] @ gains.reshape(len(gains), len(own), -1))[:, 0]
         return np.asarray(logs + np.log(np.maximum(gains[:, 0], 1e-300)))
 

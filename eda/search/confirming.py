@@ -6,11 +6,10 @@ import numpy as np
 
 from eda.arrays import Points
 from eda.network.fit import REFIT_GROWTH
-from eda.search.archive import Archive
 from eda.search.baseline import mixtures_to_measure, reverted, without_idle_changes
 from eda.search.comparison import OUTDATED, draws_wanted, in_turns
 from eda.search.exact import FEWEST_CHECKS, ROUNDS, ModelChecks
-from eda.search.fresh import FIRST_POINTS
+from eda.search.gains import last_gain
 from eda.search.learning import Learning
 from eda.search.noise import TRUSTED_DRAWS
 from eda.search.probes import Prober
@@ -24,9 +23,6 @@ LARGEST_SHARE, SMALL_SHARE = 0.4, 0.05
 
 PER_VARIABLE = 3
 """About so many evaluations for each variable measure its share and its interactions."""
-
-MATTERS = 0.05
-"""A gain matters if it is this share of what the search has gained since its first points."""
 
 ROWS_PER_PROBE = 50
 """For each so many rows, one more point is probed before the suspects are ranked again."""
@@ -191,18 +187,7 @@ class Confirming(Strategy):
         context, archive = self.context, self.context.archive
         idle = len(archive)
         if context.optimising and not self._is_checking() and len(archive.front):
-            idle -= max(_last_gain(archive), self._began)
+            idle -= max(last_gain(archive), self._began)
+        idle = min(idle, int(self._length) - context.sweep)  # the search keeps at least a sweep
         cost = PER_VARIABLE * context.n
         return min(cost, LARGEST_SHARE * self._length, max(idle, SMALL_SHARE * self._length))
-
-
-def _last_gain(archive: Archive) -> int:
-    """How many rows there were once each point of the front had been nearly reached."""
-    rows = archive.eligible()
-    reached = np.ones((len(archive.front), len(rows)), dtype=bool)
-    for own in map(archive.of, archive.goal.objectives):
-        values, best = own.measured[rows] / 2, own.measured[archive.front, np.newaxis] / 2
-        first = own.values[np.setdiff1d(own.usable(), own.infeasible_rows)[:FIRST_POINTS]] / 2
-        extent = max(np.ptp(best), abs(best.max() - np.median(first)))
-        reached &= values >= best - MATTERS * extent
-    return int(rows[reached.argmax(axis=1).max()]) + 1 if len(rows) else 0

@@ -17,6 +17,7 @@ from eda.search.local import IteratedSearch, Move
 from eda.search.models import OutcomeModel
 from eda.search.moves import Guide, Position
 from eda.search.protocol import Batch, Context
+from eda.search.untried import Untried
 from eda.walsh.model import WalshModel
 
 MOVES: dict[Move, float] = {
@@ -40,6 +41,9 @@ MEMORY = 4
 
 PRIOR_GAINS, PRIOR_STEPS = 0.5, 20
 """A rival without a record is taken to have gained this often in so many steps."""
+
+START_SHARE = 0.2
+"""The balanced start takes this share of the budget, up to twice its least size."""
 
 ROWS_PER_SPARE_CHOICE = 150
 """For each so many rows of a run the network chooses one more point ahead, to save time."""
@@ -69,13 +73,17 @@ class Proposer:
         self._sampled: Posterior | None = None
         self._edges: list[Edge] = []
         self._far: list[Points] = []
+        self._untried = Untried(context.space)
+        self._first = int(
+            np.clip(START_SHARE * (context.budget or 0), FIRST_POINTS, 2 * FIRST_POINTS)
+        )
 
     def propose(self, count: int, exact: Guide | None = None) -> Batch:
         """So many new points, or all that are left. An `exact` model takes the network's place."""
         context, archive, taken = self._context, self._context.archive, Taken(self._context)
         self._take_in()
         phases: list[str] = []
-        if len(archive) < FIRST_POINTS or not (models := self._telling_models()):
+        if len(archive) < self._first or not (models := self._telling_models()):
             phases += ["starting"] * self._start(taken, count)
         else:
             posterior = models[0].posterior() if self.GUIDED and not exact else None
@@ -107,11 +115,11 @@ class Proposer:
     def _start(self, taken: Taken, count: int) -> int:
         """Balanced points, and after those points of other densities, until values differ."""
         context, seen = self._context, len(self._context.archive) + len(self._context.pending)
-        if len(context.archive) >= FIRST_POINTS:
+        if len(context.archive) >= self._first:
             points = skewed_points(context, count)
         else:
             if len(self._ahead) < count:
-                self._ahead = list(balanced_points(context, max(count, FIRST_POINTS - seen)))
+                self._ahead = list(balanced_points(context, max(count, self._first - seen)))
             points, self._ahead = stacked(context, self._ahead[:count]), self._ahead[count:]
         return taken.choose(points[context.feasible.contains(points)])
 
@@ -156,7 +164,7 @@ class Proposer:
             spare = min(length // ROWS_PER_SPARE_CHOICE, len(archive) // 20, before_refit)
             for model in models:
                 model.update()
-            promise = Acquisition(context, self._log_chance)
+            promise = Acquisition(context, self._log_chance, self._untried)
             choices = self._guided.choose(promise, taken, missing + spare)
             taken.choose(choices[:missing])
             self._ahead = choices[missing:]
@@ -180,7 +188,8 @@ class Proposer:
     def _take_in(self) -> None:
         """Credit the rivals with the values that have come since the last call."""
         archive, rows = self._context.archive, slice(self._read, None)
-        for point, value in zip(archive.points(rows), archive.values[rows], strict=True):
+        self._untried = self._untried.after(points := archive.points(rows))
+        for point, value in zip(points, archive.values[rows], strict=True):
             gained, self._best = value > self._best, max(self._best, value)
             gained &= archive.goal.simple  # a front gains too often to start afresh each time
             if sent := self._sent.pop(point.tobytes(), None):
