@@ -27,6 +27,9 @@ RESAMPLING_SHARE, FEWEST_RESAMPLES = 0.15, 1
 RESAMPLING_ROUNDS = 8
 """Repeats come in this many rounds, so that challengers that were only lucky leave early."""
 
+RATED = 2000
+"""The network names its own challenger from among the newest so many points."""
+
 
 class Estimates:
     """The mean and standard error of each point in an archive."""
@@ -88,11 +91,15 @@ class Estimates:
         count = max(int(RESAMPLING_SHARE * generation), FEWEST_RESAMPLES)
         size = max(-(-count // RESAMPLING_ROUNDS), context.batch_size)
         for _ in range(-(-count // size)):
-            yield Batch(self._contenders(size, context.rng), "repeating")
+            yield Batch(self._contenders(size, context), "repeating")
 
-    def _contenders(self, count: int, rng: np.random.Generator) -> Points:
+    def _contenders(self, count: int, context: Context) -> Points:
         rows, means, errors, draws = self.table()
+        rng, posterior = context.rng, context.network.posterior
         challengers = np.argsort(-(means + UPPER_BOUND_Z * errors), kind="stable")[: count // 2 + 1]
+        if posterior is not None:  # lucky draws alone would keep a steady good point from its turn
+            newest = np.arange(len(rows))[-RATED:]
+            challengers[-1] = newest[posterior.means(self.archive.points(rows[newest]))[0].argmax()]
         turns = np.resize([*challengers, _leader(means, errors, draws)], count + 1)
         return self.archive.points(rows[np.delete(turns, 0 if rng.random() < 1 / 4 else -1)])
 

@@ -42,8 +42,8 @@ MEMORY = 4
 PRIOR_GAINS, PRIOR_STEPS = 0.5, 20
 """A rival without a record is taken to have gained this often in so many steps."""
 
-START_SHARE = 0.2
-"""The balanced start takes this share of the budget, up to twice its least size."""
+START_SHARE, MOST_STARTS = 0.2, 16
+"""The start grows to this share of the budget and this size, or to 4 points a level."""
 
 ROWS_PER_SPARE_CHOICE = 150
 """For each so many rows of a run the network chooses one more point ahead, to save time."""
@@ -74,9 +74,8 @@ class Proposer:
         self._edges: list[Edge] = []
         self._far: list[Points] = []
         self._untried = Untried(context.space)
-        self._first = int(
-            np.clip(START_SHARE * (context.budget or 0), FIRST_POINTS, 2 * FIRST_POINTS)
-        )
+        most = min(START_SHARE * (context.budget or 0), MOST_STARTS, 4 * context.space.sizes.max())
+        self._first = max(int(most), FIRST_POINTS)
 
     def propose(self, count: int, exact: Guide | None = None) -> Batch:
         """So many new points, or all that are left. An `exact` model takes the network's place."""

@@ -163,12 +163,12 @@ class FrontEstimates(Estimates):
         super().__init__(source.view(source.goal.first))
         self._source = source
 
-    def _contenders(self, count: int, rng: np.random.Generator) -> Points:
+    def _contenders(self, count: int, context: Context) -> Points:
         source = self._source
         rows = source.front if len(source.front) else self.archive.fittest(1)
         if not len(source.front) and source.best_row is not None:
             rows = np.array([source.best_row])
-        return source.points(rng.choice(rows, count))
+        return source.points(context.rng.choice(rows, count))
 
 
 def estimates_of(context: Context) -> Estimates:
