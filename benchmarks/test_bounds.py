@@ -83,12 +83,10 @@ def scrambled(x):
     [
         scrambled,
         lambda x: TRAP(x) + scrambled(x),
-        lambda x: TRAP(x) ** 2,
-        lambda x: np.exp(TRAP(x) / 10),
-        lambda x: np.log(TRAP(x) + 1),
+        lambda x: TRAP(x) + TRAP(x) ** 3 / 1000,
         problems.load("leading-ones:n=50,shuffle,mask"),
     ],
-    ids=["no structure", "noise", "square", "exponential", "logarithm", "leading ones"],
+    ids=["no structure", "noise", "no known link", "leading ones"],
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_little_is_spent_on_an_exact_model_that_cannot_be_had(f, seed):
