@@ -5,6 +5,7 @@ import numpy as np
 from eda.arrays import Points
 from eda.sampling.sample import sample_optima
 from eda.space.feasible import FeasibleSet
+from eda.space.space import Space
 from eda.walsh.model import WalshModel
 
 COUNT = 10
@@ -32,11 +33,7 @@ def promising_rows(
         rows = np.unique(space.pinned(np.where(fixed, measured[0], rows)), axis=0)
         new = np.array([row.tobytes() not in seen for row in rows], dtype=bool)
         rows = rows[new & feasible.contains(rows)]
-        rows = rows[np.argsort(-model.at(rows), kind="stable")]
-        coarse = rows.astype(np.int64)
-        for i in np.flatnonzero(space.continuous).tolist():
-            coarse[:, i] = np.round(PARTS * space.variables[i].positions(coarse[:, i]))
-        return rows.take(np.sort(np.unique(coarse, axis=0, return_index=True)[1])[:COUNT], axis=0)
+        return distinct(space, rows[np.argsort(-model.at(rows), kind="stable")], PARTS)[:COUNT]
 
     if (every := feasible.listed(LISTED)) is not None:
         return best_unmeasured(every)
@@ -47,3 +44,11 @@ def promising_rows(
         near = feasible.moved(rng, np.repeat(rows, NEIGHBOURS, axis=0))
         rows = best_unmeasured(np.concatenate([rows, near]))
     return rows
+
+
+def distinct(space: Space, rows: Points, parts: int) -> Points:
+    """The first of each set of rows that differ only within one of so many parts of each range."""
+    coarse = rows.astype(np.int64)
+    for i in np.flatnonzero(space.continuous).tolist():
+        coarse[:, i] = np.round(parts * space.variables[i].positions(coarse[:, i]))
+    return np.take(rows, np.sort(np.unique(coarse, axis=0, return_index=True)[1]), axis=0)

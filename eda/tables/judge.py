@@ -152,7 +152,9 @@ class Judge:
         if own.heading.setting or holds_strings(own, alone=True):
             return None
         if own.column not in self._free:
-            names_rows = levels > 2 and blanks < rows <= levels / DISTINCT_SHARE
+            names_rows = (
+                levels > 2 and not own.is_numeric and blanks < rows <= levels / DISTINCT_SHARE
+            )
         else:
             unnamed = not self._sheet.header.words[own.column] and any(self._sheet.header.words)
             names_rows = unnamed or np.array_equal(own.amounts, 1 + np.arange(rows))

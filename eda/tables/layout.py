@@ -73,19 +73,18 @@ def _without(columns: set[int], lines: Iterable[Line], skipped: Skipped) -> Iter
 
 
 def _holds_units(header: Line, lines: list[Line]) -> bool:
-    """Whether the first line has words above numbers, and nothing that a row would have."""
+    """Whether the first line has no number, and more units than levels: words above numbers."""
     if len(lines) < 2 or _has_number(lines[0]) or _is_comment(lines[0]):
         return False
-    above_numbers = False
+    units = levels = 0
     for index, cell in enumerate(lines[0].words):
-        if not is_missing(cell) and [cell] != header.words[index : index + 1]:
-            below = [c for line in lines[1:] for c in line.words[index : index + 1]]
-            if cell in below:
-                return False
-            above_numbers |= 2 * sum(number(c) is not None for c in below) > sum(
-                not is_missing(c) for c in below
-            )
-    return above_numbers
+        below = [
+            c for line in lines[1:] for c in line.words[index : index + 1] if not is_missing(c)
+        ]
+        if cell and [cell] != header.words[index : index + 1]:
+            levels += cell in below or (is_missing(cell) and cell != "-")
+            units += 2 * sum(number(c) is not None for c in below) > len(below)
+    return units > levels
 
 
 def _is_total(rows: list[Line]) -> bool:
@@ -185,12 +184,20 @@ def _own_cells(words: list[str], fewest: int = 2) -> list[str]:
     """A row without the predictions, intervals and chance that it may end in."""
     end = _width(words)
     for own in (end - len(PREDICTIONS), end - len(PREDICTIONS) - 1):
-        has_chance = own + len(PREDICTIONS) == end or words[end - 1].endswith("%")
-        for notation in (POINT, COMMA) if own >= fewest and has_chance else ():
+        for notation in (
+            (POINT, COMMA)
+            if own >= fewest and _may_follow(words[own + len(PREDICTIONS) : end])
+            else ()
+        ):
             match [notation.parse(word) for word in words[own : own + len(PREDICTIONS)]]:
                 case [float(predicted), float(low), float(high)] if low <= predicted <= high:
                     return _own_cells(words[:own], fewest)
     return words
+
+
+def _may_follow(cells: list[str]) -> bool:
+    """Whether these are no cells, or a chance: as a percentage, or pasted without its format."""
+    return all(cell.endswith("%") or 0 < (number(cell) or 0) < 1 for cell in cells)
 
 
 def _width(words: list[str]) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,29 +28,25 @@ def place_of(sheet: Sheet, label: str) -> tuple[int | None, int | None]:
     return (sheet.find(parts[1]), int(parts[2])) if parts else (None, None)
 
 
-def with_new_variables(sheet: Sheet, space: Space, baseline: Points | None) -> Sheet:
+def with_new_variables(sheet: Sheet, space: Space, baseline: Mapping[str, Level]) -> Sheet:
     """The table with a column for each variable. Rows from before it get the baseline's level."""
-    for i, label in enumerate(space.labels):
+    for i, (label, own) in enumerate(zip(space.labels, space.variables, strict=True)):
+        known = {label: own.levels[0]} if own.size == 1 else baseline
         column, position = place_of(sheet, label)
         if column is None:
-            if baseline is None and i not in space.conditions:
+            if label not in known and i not in space.conditions:
                 raise sheet.header.error(
                     f"there is no column {label!r}; choose from {sheet.names}. If the variable is "
                     "new, give a baseline that says what the old rows had"
                 )
             sheet, column = sheet.widened(label), len(sheet.header.words)
+        elif position is not None or i in space.conditions or own.find("") is not None:
+            continue  # an empty cell means something there
         old = next((k for k, row in enumerate(sheet.rows) if row.words[column]), len(sheet.rows))
-        own = space.variables[i]
-        if (
-            old
-            and baseline is not None
-            and position is None
-            and i not in space.conditions
-            and own.find("") is None
-        ):
-            cell = tidy(text(own.levels[baseline[i]]))
+        if old and label in known:
+            cell = tidy(text(known[label]))
             rows = [row.with_cell(column, cell) for row in sheet.rows[:old]]
-            note = f"{label} is taken from the baseline on {on_lines([row.number for row in rows])}"
+            note = f"{label} is taken to be {cell} on {on_lines([row.number for row in rows])}"
             sheet = replace(sheet, rows=rows + sheet.rows[old:], notes=[*sheet.notes, note])
     return sheet
 

@@ -15,7 +15,7 @@ from eda.tables.frames import frame_sheet
 from eda.tables.headings import PREDICTED, Heading
 from eda.tables.judge import Judge
 from eda.tables.notation import is_missing
-from eda.tables.relations import Mixture
+from eda.tables.relations import Mixture, is_usual
 from eda.tables.roles import Role, beside_space, is_bookkeeping
 from eda.tables.settings import Setting, from_cells, space_of
 from eda.tables.sheet import Sheet, on_lines, read_sheet
@@ -84,12 +84,12 @@ class Measurements:
             names = [name(c) for c in self.having(role) if not Heading.of(name(c)).is_(PREDICTED)]
             option = " (--include makes one a variable)" * (role in OVERRULED)
             notes += [f"columns left out as {role.value}{option}: {', '.join(names)}"] * bool(names)
-        for source in dict.fromkeys(self.sources.values()):
-            names = [name(c) for c in sorted(self.sources) if self.sources[c] == source]
-            notes.append(
-                f"columns that follow from {name(source)} (--include makes one a variable): "
-                + ", ".join(names)
-            )
+        for own in self.settings:
+            if described := sorted(c for c, source in self.sources.items() if source == own.column):
+                notes.append(
+                    f"columns that follow from {own.name} (--include makes one a variable): "
+                    + ", ".join(name(c) + self._exceptions(own, c) for c in described)
+                )
         for i, own in enumerate(self.settings):
             allowed = self.space.variables[i].allows(self.points[:, i].astype(np.int64))
             if own.span is None and len(rows := np.flatnonzero(~allowed)):
@@ -99,6 +99,12 @@ class Measurements:
                     f"learned from: {self.lines(rows)}"
                 )
         return notes
+
+    def _exceptions(self, source: Setting, column: int) -> str:
+        own = from_cells(self.sheet, column)
+        rows = np.flatnonzero(~own.gaps[own.codes])
+        rows = rows[~is_usual(source.codes[rows], own.codes[rows])]
+        return f" (except on {self.lines(rows)})" * bool(len(rows))
 
     def lines(self, rows: Iterable[int]) -> str:
         """Where some rows are in the file."""
@@ -154,8 +160,7 @@ def measurements(
     parameters = set(trials.trial_columns(sheet)[0]) - ignored
     declared = space is not None and (space.named or None not in map(sheet.find, space.labels))
     if space is not None and declared:
-        start = None if baseline is None or lookup else space.encode(baseline, "baseline")[0]
-        sheet = matching.with_new_variables(sheet, space, start)
+        sheet = matching.with_new_variables(sheet, space, space.stated(baseline))
         included = {matching.place_of(sheet, label)[0] or 0 for label in space.labels}
     else:
         included |= parameters

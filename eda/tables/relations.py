@@ -24,6 +24,9 @@ SCREENED_ROWS = 200
 SLIPS = 0.1
 """This share of a mixture's rows may miss its total. They are named."""
 
+MOST_SLIPS = 1
+"""So many rows may contradict a description."""
+
 STRAIGHT = 0.01
 """Five or more numbers do not lie within this share of their range from a line by chance."""
 
@@ -50,15 +53,35 @@ def log_chance(first: Indices, second: Indices) -> float:
 
 
 def described_by(own: Setting, choices: Sequence[Setting], rows: Indices) -> Setting | None:
-    """The first of the choices that determines a column. Two switches are left to the rules."""
-    for choice in choices:
+    """The first of the choices that determines a column, but for gaps and a rare slip.
+
+    Two switches are left to the rules.
+    """
+    rows = rows[~own.gaps[own.codes[rows]]]
+    for choice in choices if len(rows) else ():
         if choice is own or (choice.is_switch and own.is_switch):
             continue
-        if determines(choice.codes, own.codes):
+        for some in (rows[:SCREENED_ROWS], rows):
+            usual = is_usual(choice.codes[some], own.codes[some])
+            if (slips := int(np.count_nonzero(~usual))) > MOST_SLIPS:
+                break
+        else:
             tried = 1 if own.heading.resembles(choice.heading) else len(choices) ** 2
-            if log_chance(choice.codes[rows], own.codes[rows]) < math.log(FALSE_RULES / tried):
+            tried *= math.comb(len(rows), slips) * len(own.levels) ** slips
+            if log_chance(choice.codes[rows[usual]], own.codes[rows[usual]]) < math.log(
+                FALSE_RULES / tried
+            ):
                 return choice
     return None
+
+
+def is_usual(first: Indices, second: Indices) -> Flags:
+    """Whether each row has the second column's commonest level for its level of the first."""
+    width = second.max() + 1
+    pairs, counts = np.unique(first * width + second, return_counts=True)
+    pairs, commonest = pairs[np.argsort(counts, kind="stable")], np.zeros(first.max() + 1, np.int64)
+    commonest[pairs // width] = pairs % width
+    return np.asarray(commonest[first] == second)
 
 
 def line_through(source: Setting, own: Setting) -> tuple[float, float] | None:
@@ -66,7 +89,7 @@ def line_through(source: Setting, own: Setting) -> tuple[float, float] | None:
     pairs = np.stack([source.amounts[source.codes], own.amounts[own.codes]])
     if np.isnan(pairs).any() or min(len(source.levels), len(own.levels)) < FEWEST_VALUES:
         return None
-    slope, intercept = np.polyfit(*pairs, 1).tolist()
+    slope, intercept = np.polyfit(pairs[0], pairs[1], 1).tolist()
     misses = np.abs(pairs[1] - slope * pairs[0] - intercept)
     rounding = (typed_step(own.amounts, 1.0) or 0.0) + 1e-9 * np.ptp(pairs[1])
     return (
@@ -114,7 +137,9 @@ def _with_condition(
         for parents in combinations(allowed, size):
             met = np.array([allowed[parent][parent.codes] for parent in parents]).all(axis=0)
             if np.array_equal(met, applies):
-                rating = _log_chance_of_gaps(parents, allowed, applies, rows, len(others))
+                beside = size == 1 and abs(parents[0].column - own.column) == 1
+                tried = 1 if beside else math.comb(len(others), size)
+                rating = _log_chance_of_gaps(parents, allowed, applies, rows, tried)
                 rated.append((rating, parents))
         if rated and (best := min(rated, key=lambda each: each[0]))[0] < math.log(FALSE_RULES):
             conditions = {
@@ -130,7 +155,7 @@ def _log_chance_of_gaps(
     allowed: dict[Setting, Flags],
     applies: Flags,
     rows: Indices,
-    columns: int,
+    tried: int,
 ) -> float:
     """The gaps are one of so many sets of rows, of which the parents' levels explain so many."""
     ruled_out = [p.spellings[k] for p in parents for k in np.flatnonzero(~allowed[p]).tolist()]
@@ -138,7 +163,7 @@ def _log_chance_of_gaps(
         return -math.inf
     explained = math.prod(math.comb(len(p.levels), int(allowed[p].sum())) for p in parents)
     sets = math.comb(len(rows), int(applies[rows].sum()))
-    return math.log(explained * math.comb(columns, len(parents))) - math.log(sets)
+    return math.log(explained * tried) - math.log(sets)
 
 
 class Mixture(NamedTuple):

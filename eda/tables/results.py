@@ -11,15 +11,15 @@ from eda.tables.settings import Setting
 from eda.tables.sheet import Sheet
 from eda.tables.spans import typed_step
 
-CLOSE = 0.9
-"""A column whose correlation with the result is this strong may be another measure of it."""
+CLOSE, FEWEST_RANKED = 0.9, 10
+"""A column may be another measure of the result if their ranks agree so well in so many rows."""
 
 UNLIKELY, EXPLAINED = 0.001, 0.5
 """Settings are chosen freely. A column may be a result if they explain this share of it, by an
 F-test with so small a p-value."""
 
 TYPED_DIGITS = 4
-"""With such a sign and more digits than this, it is one."""
+"""Beside settings that are listed, a column with more digits than this may be a result too."""
 
 
 def likeliest(sheet: Sheet, columns: Sequence[Setting]) -> tuple[Setting | None, list[Setting]]:
@@ -112,11 +112,13 @@ def was_measured(
     if not beside or np.isnan(measured[known]).any() or len(columns) == 1:
         return False  # a number that was typed before the result came was set
     listed = [other for other in columns if other.column not in free]
-    follows = _is_explained(values[known], [other.codes[known] for other in listed])
-    with np.errstate(invalid="ignore", divide="ignore"):
-        close = known.sum() > 5 and abs(np.corrcoef(values[known], measured[known])[0, 1]) > CLOSE
-    typed = np.mean([float(f"{x:.{TYPED_DIGITS}g}") == x for x in values[known].tolist()]) > 0.5
-    return (None if typed else True) if follows or close else False
+    values, measured = values[known], measured[known]
+    ranks = np.argsort(np.argsort([values, measured]))
+    close = len(values) >= FEWEST_RANKED and abs(np.corrcoef(ranks[0], ranks[1])[0, 1]) > CLOSE
+    follows = close or _is_explained(values, [other.codes[known] for other in listed])
+    typed = np.mean([float(f"{x:.{TYPED_DIGITS}g}") == x for x in values.tolist()]) > 0.5
+    signs = int(follows) + bool(listed and not typed)
+    return None if signs == 1 else signs == 2
 
 
 def averaged(result: Setting, nearest: Sequence[Setting]) -> Sequence[Setting]:

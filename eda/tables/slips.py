@@ -8,11 +8,11 @@ import numpy as np
 
 from eda.tables.files import FormatError, quoted
 from eda.tables.notation import unit
-from eda.tables.settings import Setting, folded
+from eda.tables.settings import SWITCHES, Setting, folded
 from eda.tables.sheet import Sheet
 
 FEW_ROWS = 12
-"""In a table this long, a third level that occurs only once is more likely a typo."""
+"""In a table this long, a third level that occurs once beside off and on is more likely a typo."""
 
 OFTEN, SHORTEST_WORD = 3, 4
 """A word that occurs once may be a slip for one that occurs so often, and has so many letters."""
@@ -49,7 +49,8 @@ def refuse_slips(sheet: Sheet, own: Setting, *, free: bool) -> None:
     only_lone = len(codes) > 2 and np.count_nonzero(counts[codes] == 1) == 1
     for code in codes:
         level, value = own.levels[code], own.amounts[code]
-        odd_one = words == [code] or (len(codes) == 3 and len(own.codes) >= FEW_ROWS)
+        rest = tuple(own.spellings[k].lower() for k in sorted(codes[:4]) if k != code)
+        odd_one = words == [code] or (rest in SWITCHES and len(own.codes) >= FEW_ROWS)
         if (
             level == ""
             or (free and np.isnan(value))
@@ -57,7 +58,7 @@ def refuse_slips(sheet: Sheet, own: Setting, *, free: bool) -> None:
             or (len(codes) > 2 and isinstance(level, str) and spellings[folded(level)] > 1)
             or ("%" in own.suffix and 0 < value < 1 and not unit(own.spellings[code]))
         ):
-            rest = [own.spellings[k] for k in sorted(codes) if k != code]
+            rest = tuple(own.spellings[k] for k in sorted(codes) if k != code)
             usual = " or ".join(rest) if len(rest) <= 2 else quoted(", ".join(rest))
             cause = f"holds {usual} in other rows, but {quoted(own.spellings[code])} here"
             raise doubt(sheet, own, cause, code)

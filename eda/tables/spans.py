@@ -30,6 +30,10 @@ def is_free(own: Setting, rows: Indices) -> bool:
     values, total = len(counts), counts.sum()
     if values < max(3, MOST * np.count_nonzero(~own.gaps)):
         return False
+    with np.errstate(invalid="ignore", divide="ignore"):
+        amounts = own.amounts[~np.isnan(own.amounts) & (own.amounts != 0)]
+        if any(np.allclose(logs, logs.round()) for logs in (np.log2(amounts), np.log10(amounts))):
+            return False  # whoever tries 1, 4, 16 and 64 does not mean 23
     scattered = values > 2 * total**0.5 and counts.max() > counts.min()
     unrepeated = np.count_nonzero(counts == 1) >= NEW_SHARE * total
     return bool(values == total or (values >= FEWEST_VALUES and (unrepeated or scattered)))

@@ -11,6 +11,7 @@ from eda.network.fit import Network
 from eda.search.acquisition import Acquisition
 from eda.search.fresh import FIRST_POINTS, Taken, stacked
 from eda.search.guided import Guided
+from eda.search.promising import distinct
 from eda.search.protocol import Context
 from eda.space.constraints import Constraint
 from eda.space.feasible import FeasibleSet
@@ -18,6 +19,9 @@ from runners.lab.balance import balanced
 from runners.lab.findings import TableFindings
 from runners.lab.state import State
 from runners.lab.ties import held_at
+
+PARTS, RIVALS = 20, 1000
+"""A plate's rows differ by more than one of so many parts of a range. So many compete."""
 
 
 def choose(
@@ -66,29 +70,48 @@ def _plate(
         return plate
 
     for name in findings.telling:
-        context.models[name].network = _hopeful(findings, name)
+        context.models[name].network = _with_suspects(findings, name)
     # A missing result says nothing against the rows near it, as a failed evaluation would.
     promise, guided = Acquisition(context, lambda rows: np.zeros(len(rows))), Guided(context)
     # The best rows may break what holds for this plate, so the search starts near them.
     near = feasible.repaired(context.rng, space.snapped(promise.leaders))
     promise.leaders = np.concatenate([near[feasible.contains(near)], context.random_points(1)])
-    while (missing := count - len(taken.chosen)) and taken.choose(
-        guided.choose(promise, taken, missing)
-    ):
-        pass
-    return stacked(context, taken.fill(count))
+    if space.continuous.any() and offered is None and count > first:
+        taken.choose(_spread(promise, guided.choose(promise, taken, count - first), taken))
+    while len(taken.chosen) < count:
+        if not taken.choose(guided.choose(promise, taken, count - len(taken.chosen))):
+            break
+    return taken.fill(count)
 
 
-def _hopeful(findings: TableFindings, name: str) -> Network:
-    """An outcome's network, told that each result which looks too good to be true is the best.
+def _spread(promise: Acquisition, best: list[Points], taken: Taken) -> Points:
+    """As many rows as the `best`, chosen again among rows that a lab could tell apart."""
+    context = taken.context
+    near = np.resize(stacked(context, best), (RIVALS * bool(best), context.n))
+    rows = [*best, *context.feasible.moved(context.rng, near), *context.random_points(RIVALS)]
+    pool = stacked(context, (row for row in rows if row not in taken))
+    if not len(pool := pool[context.feasible.contains(pool)]):
+        return pool
+    pool = distinct(context.space, pool[np.argsort(-promise(pool), kind="stable")], PARTS)[:RIVALS]
+    others = stacked(context, [*context.pending.values(), *taken.chosen.values()])[-RIVALS:]
+    return np.take(pool, promise.varied(others, pool, len(best)), axis=0)
 
-    It may be a slip, so it must not decide the fit. It may be a find, so rows near it are tried.
+
+def _with_suspects(findings: TableFindings, name: str) -> Network:
+    """An outcome's network, told of each outlying result only that it is the best or the worst.
+
+    It may be a slip, so it must not decide the fit. It may be a find, so it must guide the choice.
     """
-    table, sign, rows = findings.table, findings.goal.signs[name], findings.suspects[name]
-    network, values = copy(findings.fits[name].network), table.outcomes[name][rows]
+    table, rows = findings.table, findings.suspects[name]
+    (model, network, _), values = findings.fits[name], table.outcomes[name][rows]
+    network, scores = copy(network), network.scale(findings.goal.signs[name] * values)
     assert network.posterior is not None
-    network.posterior, best = copy(network.posterior), network.posterior.scores.max()
-    possible = values == values.clip(*findings.fits[name].model.bounds)
-    if len(rows := rows[possible & (network.scale(sign * values) > best)]):
-        network.posterior.add(table.points[rows], np.full(len(rows), best))
+    network.posterior, known = copy(network.posterior), network.posterior.scores
+    clipped, fitted = (
+        scores.clip(known.min(), known.max()),
+        set(map(bytes, network.posterior.points)),
+    )
+    alone = np.array([bytes(point) not in fitted for point in table.points[rows]], dtype=bool)
+    if (added := alone & (clipped != scores) & (values == values.clip(*model.bounds))).any():
+        network.posterior.add(table.points[rows[added]], clipped[added])
     return network

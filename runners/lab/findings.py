@@ -21,6 +21,9 @@ LEVEL = 0.9
 SCORES = ndtri((np.arange(200) + 0.5) / 200) / ndtri((1 + LEVEL) / 2)
 """Equally likely errors, in half widths of an interval."""
 
+SHARES = ("score", "auc", "f1")
+"""Results that stop at 1, if they come near it."""
+
 
 @dataclass(frozen=True, eq=False)
 class TableFindings:
@@ -112,9 +115,11 @@ def examine(
 def natural_bounds(table: Measurements, name: str) -> Bounds:
     """Most results cannot be negative, and a percentage cannot pass 100. The values may differ."""
     values, cells = table.outcomes[name], table.sheet.column(table.sheet.index(name))
-    if not PERCENTAGES.search(Heading.of(name).words) and "%" not in "".join([name, *cells]):
-        return 0.0, UNBOUNDED[1]
-    return 0.0, 1.0 if 0.5 < np.nanmax(values) <= 1 else 100.0
+    heading = Heading.of(name)
+    percentage = PERCENTAGES.search(heading.words) or "%" in "".join([name, *cells])
+    if (percentage or heading.result in SHARES) and 0.5 < np.nanmax(values) <= 1:
+        return 0.0, 1.0
+    return 0.0, 100.0 if percentage else UNBOUNDED[1]
 
 
 def _mean(values: Floats) -> float:

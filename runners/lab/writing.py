@@ -18,7 +18,7 @@ from eda.tables.cells import ESCAPED, Dialect, TextCell
 from eda.tables.escaping import escaped
 from eda.tables.matching import numbers_of
 from eda.tables.measurements import Measurements
-from eda.tables.notation import Notation, NumberCell, number
+from eda.tables.notation import Notation, NumberCell, is_missing, number
 from eda.tables.relations import line_through
 from eda.tables.roles import Role
 from eda.tables.settings import from_cells
@@ -137,7 +137,9 @@ def _descriptions(
 ) -> list[str]:
     """A column's cells at these levels of variable i, which determines it."""
     pairs = zip(table.points[:, i].tolist(), table.sheet.column(column), strict=True)
-    cells = {number: cell for number, cell in pairs if cell}
+    cells = {
+        k: cell for (k, cell), _ in reversed(Counter(pairs).most_common()) if not is_missing(cell)
+    }
     own = replace(from_cells(table.sheet, column), notation=notation)
     if table.space.ranges[i] and (line := line_through(table.settings[i], own)):
         values = np.polyval(line, table.space.variables[i].values(numbers))

@@ -103,6 +103,23 @@ def test_a_wrong_option_is_named(options, status, message, walsh, typed):
     assert message in " ".join(walsh(f"suggest r.csv {options}", status).stderr.split())
 
 
+def test_the_goal_may_be_in_the_space_file(walsh, write):
+    variables = '[variables]\nmetal = ["Cu", "Pd"]\nheat = { real = [30, 110], step = 0.5 }'
+    write("s.toml", f'require = ["purity >= 95"]\n[objectives]\nyield = "max"\n{variables}')
+    rows = rows_of(walsh("suggest --space s.toml --count 8").stdout)
+    assert list(rows[0])[:4] == ["metal", "heat", "yield", "purity"]
+    assert sorted(min(int(float(row["heat"]) - 30) // 20, 3) for row in rows) == [
+        0,
+        0,
+        1,
+        1,
+        2,
+        2,
+        3,
+        3,
+    ]
+
+
 def test_earlier_data_may_have_several_outcomes(typed):
     space = {"metal": ["Cu", "Pd"], "heat": eda.real(30, 110)}
     goal = {"objectives": {"yield": "max"}, "require": ["purity >= 95"]}

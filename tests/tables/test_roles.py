@@ -38,6 +38,12 @@ def test_columns_that_one_determines_are_one_variable(read):
     assert read(header, rows, space=table.space).sources == table.sources
 
 
+@pytest.mark.parametrize(("cell", "remark"), [("", ""), ("n/a", ""), (1, " (except on line 2)")])
+def test_one_cell_does_not_undo_a_description(cell, remark, read):
+    rows = [(a, MASS[a] if k else cell, b, c) for k, (a, b, c) in enumerate(SOME)]
+    assert read("ligand,mass,medium,heat,y", measured(rows)).notes[-1].endswith(f": mass{remark}")
+
+
 @pytest.mark.parametrize("rows", [4, 6, 9, 11])
 def test_chance_seldom_ties_columns(rows, read):
     rng, tied = np.random.default_rng(rows), 0
@@ -175,6 +181,13 @@ def test_any_usual_word_for_not_yet_is_no_value(word, read):
     table = read("a,b,c,y", [("", "", "°C", "%"), *measured(SOME), (*GRID[0], word)])
     assert np.isnan(table.values).tolist() == [False] * 24 + [True]
     assert table.notes == ["skipped as a second row of the header: line 2"]
+
+
+@pytest.mark.parametrize("chance", ["49%", 0.49])
+def test_rows_may_bring_the_predictions_of_several_outcomes(chance, read):
+    pasted = [(*row, 5, 4, 6, 90, 88, 92, chance) for row in measured(SOME)[4:]]
+    table = read("a,b,c,y", [*measured(SOME)[:4], *pasted])
+    assert (table.sheet.header.words, len(table.values), table.notes) == (list("abcy"), 24, [])
 
 
 @pytest.mark.parametrize("start", [0, 1, 3])
