@@ -236,7 +236,7 @@ def _grouped(told: Mapping[str, Sequence[object]]) -> list[str]:
     """Each outcome's lines beside its name. Those that would say the same of all say it once."""
     said = {name: list(map(str, own)) for name, own in told.items()}
     if len(set(map(tuple, said.values()))) == 1:
-        said = {"(each outcome)": next(iter(said.values()))}
+        said = {"(all)": next(iter(said.values()))}
     return columns(
         ("" if row else name, line) for name, own in said.items() for row, line in enumerate(own)
     )
