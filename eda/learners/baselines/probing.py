@@ -13,7 +13,9 @@ from eda.learners.baselines.rounds import (
 )
 from eda.learners.scope import refuse_constraints, refuse_levels, within_budget
 from eda.limits import MAX_PAIR_TEST_VARIABLES
-from eda.search.protocol import Context, Probing, Structure
+from eda.search.fresh import topped_up
+from eda.search.learning import SPARE_POINTS
+from eda.search.protocol import Batch, Context, Probing, Structure
 
 ROUNDING = 1e-12
 """A difference below this share of the values that made it is rounding."""
@@ -56,6 +58,10 @@ class PairwiseProbing(RoundLearner):
         self.complete = not (yield from within_budget(self._probe(context), context))
         self._probing = False
         self.edges = cliques(self._pairs(), self.order, MAX_INTERACTIONS)
+        # The probes fix the singles and pairs. Each larger clique needs a point elsewhere.
+        larger = sum(len(edge) > 2 for edge in self.edges)
+        if 0 < larger <= context.left / 2 and not context.plain:
+            yield Batch(topped_up(context, [], larger + SPARE_POINTS), "fitting")
 
     def _probe(self, context: Context) -> Probing[None]:
         """Test every pair not yet linked. After the first round, spend as much on the likeliest."""
