@@ -50,6 +50,8 @@ def swapped(context: Context, point: Points, count: int) -> Points:
 def cheapest_change(context: Context, position: Position, guide: Guide) -> Points:
     """One variable: of those not yet tried, the one that cost least before."""
     untried = np.flatnonzero(position.untried)
+    if not len(untried) and context.space.binary:  # no single change is left to try
+        return redrawn(context, position)
     if not len(untried):
         return changed(context, position.point, context.rng.integers(context.n, size=1))
     losses = position.losses[untried]
@@ -64,10 +66,16 @@ def cheap_changes(context: Context, position: Position, guide: Guide) -> Points:
 
     This crosses a plateau in one step, and the lowest barriers in few.
     """
-    rng, free = context.rng, position.losses <= 0
-    ranks = np.cumsum(~free[order := np.lexsort((rng.random(context.n), position.losses))])
+    rng, (order, ranks) = context.rng, _by_cost(context, position)
     chances = np.where(ranks, 1 / (1 + ranks) ** rng.uniform(0.8, 2), 0.5)
     return changed(context, position.point, order[rng.random(context.n) < chances])
+
+
+def redrawn(context: Context, position: Position) -> Points:
+    """A new draw of the bits that cost nothing and the k next cheapest, at odds of about 1/k²."""
+    rng, (order, ranks) = context.rng, _by_cost(context, position)
+    drawn = ranks <= 2 / (1 - rng.random()) - 1
+    return changed(context, position.point, order[drawn & (rng.random(context.n) < 0.5)])
 
 
 def random_changes(context: Context, position: Position, guide: Guide) -> Points:
@@ -95,6 +103,12 @@ def ranked_changes(context: Context, position: Position, guide: Guide) -> Points
 def ranked_swap(context: Context, position: Position, guide: Guide) -> Points:
     """The model's choice among swaps."""
     return _best_of(context, guide, swapped(context, position.point, _pool_size(context)))
+
+
+def _by_cost(context: Context, position: Position) -> tuple[Indices, Indices]:
+    """The variables, cheapest first, and their ranks: 0 for all that cost nothing, then 1, 2..."""
+    order = np.lexsort((context.rng.random(context.n), position.losses))
+    return order, np.cumsum(position.losses[order] > 0)
 
 
 def _pool_size(context: Context) -> int:
