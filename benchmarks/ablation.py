@@ -32,9 +32,11 @@ ECONOMIES = {
     "guesses": (HERE + "guesses.MIN_LISTED_RATE", np.inf),
     "nearness": (HERE + "ranking._nearness", lambda members, ends, n: np.zeros(n, dtype=int)),
     "degrees": (HERE + "ranking.DEGREE_CLASSES", np.zeros(1, dtype=int)),
+    "backlog": (HERE + "backlog.Backlog.add", lambda *_: None),
+    "clearing": (HERE + "locate.CLEARED", 1),
     "pauses": (HERE + "admission.PAUSE_RATIO", 0),
     "ranking": (HERE + "optimum.RANKING_SHARE", 0),
-    "ties": (HERE + "optimum.TIES", 0),
+    "ties": (HERE + "optimum.NearOptimum._tie", lambda _: None),
 }
 """For each economy, what to replace, and with what, to switch it off."""
 

@@ -12,7 +12,7 @@ from eda.search.protocol import Batch, Context, Probing
 from eda.walsh.link import Link
 
 VARIABLES = 4
-"""The pairs that are tested before a climb are among this many random variables."""
+"""On a random background, the pairs among this many variables are tested."""
 
 ENOUGH_ADDITIVE, ENOUGH_INTERACTING = 2, 3
 """The test of sparsity ends when so many pairs have turned out one way or the other."""
@@ -23,7 +23,7 @@ ROUNDING = 1e-4
 FEWEST_FITTED = 3
 """A link has two parameters, which can make any two squares add up."""
 
-FAR_BACKGROUNDS = 3
+FAR_BACKGROUNDS = 2
 """A link must also hold on so many random backgrounds, whose values are far from the first's."""
 
 
@@ -71,7 +71,7 @@ def find_link(context: Context, squares: Points) -> Probing[Link | None]:
     link, enough = None, FEWEST_FITTED
     for further in range(FAR_BACKGROUNDS + 1 if len(values) and len(squares) >= enough else 0):
         if further:
-            far = squares_of(context, context.random_points(1)[0], variables)
+            far = squares_of(context, context.random_points(1)[0], variables[:VARIABLES])
             values = _telling(np.vstack([values, (yield from _values(far))]))
         if len(values) >= enough:
             if not (link := fit_link(values, enough)):

@@ -10,7 +10,7 @@ class GroupSize:
     """Group testing: a group is as large as leaves an even chance that nothing in it matters."""
 
     def __init__(self) -> None:
-        self._hits = self._tested = 2.0
+        self._hits = self._tested = 1.0
 
     def __call__(self) -> int:
         """The size of the next group."""

@@ -17,7 +17,7 @@ POINTS = np.random.default_rng(0).integers(2, size=(50, 24))
 LINKS = {
     "f^0.5": lambda v: v**2,
     "log(f)": lambda v: math.exp(v / 3),
-    "exp(f)": math.log,
+    "exp(f)": math.log1p,
     "-1/f": lambda v: 1 / (40 - v),
     "-log(1 - f)": lambda v: 1 - math.exp(-v / 9),
     "(f + 65.4321)^0.588235": lambda v: 1.234567 * (v + math.pi) ** 1.7 - 65.4321,

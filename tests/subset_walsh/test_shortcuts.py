@@ -5,6 +5,9 @@ import pytest
 
 import eda
 import problems
+from eda.learners.subset_walsh.backlog import Backlog
+from eda.learners.subset_walsh.flips import FlipModel
+from eda.learners.subset_walsh.residuals import Residuals
 from eda.search.archive import Archive
 from eda.search.protocol import Context
 from eda.search.tasks import TaskPool, value_at
@@ -77,3 +80,26 @@ def test_a_task_goes_on_as_soon_as_its_own_value_is_in():
     assert np.array_equal(pool.next_batch().points, [slow, infeasible])
     assert np.array_equal(pool.next_batch().points, [slow, following])
     assert np.array_equal(seen, [7.0, np.nan], equal_nan=True)
+
+
+def test_a_point_of_the_climb_checks_the_last_of_its_flips_to_be_completed():
+    archive = Archive(4)
+    for point, value in ([0, 0, 0, 0], 0), ([1, 0, 1, 0], -1), ([1, 1, 1, 1], -2):
+        archive.add(np.array(point, dtype=np.uint8), value)
+    residuals = Residuals(
+        Context(4, np.random.default_rng(0), archive), FlipModel(archive.points(0), 0.0)
+    )
+    backlog, signals = Backlog(residuals), []
+    for variable in 2, 1, 0, 3:
+        backlog.release(variable)
+        signals.append(residuals.window.residuals[residuals.signals(variable)].tolist())
+        residuals.window.move([variable], inside=True)
+    assert signals == [[], [], [-1], [-2]]
+
+
+def test_a_deceptive_step_behind_idle_variables_is_crossed():
+    def steps(x):  # each block of four leading ones is worse than none, until it is whole
+        ones = int(x.cumprod().sum())
+        return ones - 2 * (ones % 4)
+
+    assert eda.maximize(steps, 16, budget=1000, target=16, seed=0).stop_reason == "target"

@@ -10,11 +10,15 @@ from math import isclose, isnan
 import numpy as np
 
 from eda.arrays import Bits, Floats
+from eda.learners.subset_walsh.backlog import Backlog
 from eda.learners.subset_walsh.growth import Growth, Turn
 from eda.learners.subset_walsh.locate import bisect
 from eda.search.climb import UNCHANGED
 from eda.search.groups import GroupSize
 from eda.search.tasks import Task
+
+RANDOM_CHECKS = 2
+"""Once terms have been seen to cancel, each variable also gets so many random backgrounds."""
 
 PAUSE_RATIO = 1.9
 """Pause to sample when the next variable's flip costs about twice as much as the last one's."""
@@ -35,6 +39,7 @@ class Admission:
         self.blocked: set[int] = set()
         """The variables whose flip made a feasible background infeasible. They are tried last."""
         self.rank(costs)
+        self.backlog = Backlog(self._residuals)
         self._last_cost = np.inf
         self._entering = np.zeros(n, dtype=np.uint8)
         self._seen_by: dict[int, list[int]] = {}
@@ -106,6 +111,7 @@ class Admission:
         if self._confirmed < UNCHANGED or residuals.cancels or edge not in residuals.model.terms:
             changed = yield from residuals.measure(edge, "measuring")
             self._confirmed = 0 if changed else self._confirmed + 1
+        self.backlog.release(variable)
         yield from turn.grow()
 
         # Where terms cancel, turns are long, and other tasks' variables wait for the closing check.
@@ -118,7 +124,7 @@ class Admission:
             return
         if covered is not None:
             self.blocked.discard(variable)
-        if residuals.cancels:
+        for _ in range(RANDOM_CHECKS * residuals.cancels):
             yield from self._check_at_random(turn)
         yield from self._close(turn, covered)
 

@@ -4,7 +4,7 @@ from eda.learners.subset_walsh.bits import BitGrowth
 from eda.learners.subset_walsh.levels import LevelGrowth
 from eda.search.protocol import Context, Probing, Structure
 
-GENERATION = 0.15
+GENERATION = 0.05
 """The model is sampled each time the archive has grown by this share, and by n/2 at least."""
 
 ROUNDS = 10

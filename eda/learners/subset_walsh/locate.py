@@ -9,6 +9,12 @@ from eda.learners.subset_walsh.ranking import MAX_ORDER, Bisection, Ranker, Step
 from eda.learners.subset_walsh.residuals import Residuals
 from eda.search.tasks import Task
 
+CLEARED = 0.3
+"""A candidate's chance falls by this factor for each point that flips it and has no residual."""
+
+MOST_CLEARINGS = 2
+"""Such points are much alike, so more than this many say nothing further."""
+
 
 def locate(residuals: Residuals, ranker: Ranker, first: int, signal: Bits) -> Task[Bisection]:
     """Grow {first} within the signal's flips, until that set shows a residual by itself."""
@@ -80,6 +86,8 @@ def _rank_candidates(
     candidates, _, weights = step
     zeros = residuals.window.explained(members, residuals.rounding)
     flipped = zeros[:, candidates]
+    weights = weights * CLEARED ** np.minimum(flipped.sum(axis=0), MOST_CLEARINGS)
+    weights /= weights.sum()
     sizes = flipped.sum(axis=1)
     within = flipped[(zeros.sum(axis=1) == sizes + len(members)) & (sizes < len(candidates))]
     ruled_out = within[np.argmax(within @ weights)] if len(within) else np.zeros_like(candidates)

@@ -13,9 +13,6 @@ from eda.search.tasks import Task, value_at
 RANKING_SHARE = 0.35
 """At most this share of the evaluations goes to ranking the variables that wait."""
 
-TIES = 3
-"""How many of the model's ties are put to the test in a generation."""
-
 
 class NearOptimum:
     """Tests the model's ties with the best point, and ranks the waiting variables there."""
@@ -28,8 +25,8 @@ class NearOptimum:
 
     def tasks(self) -> Iterator[Task[object]]:
         """One generation's probes."""
-        for _, flips in zip(range(TIES), self._ties(), strict=False):
-            yield self._residuals.at(flips, "signalling")
+        if (tie := self._tie()) is not None:
+            yield self._residuals.at(tie, "signalling")
         waiting, size = self._admission.waiting, len(self._context.archive)
         if 0 < len(waiting) < RANKING_SHARE * (size - self._ranked_at):
             self._ranked_at, self._changed = size, False
@@ -42,8 +39,8 @@ class NearOptimum:
             moved = best != self._residuals.model.anchor
             self._admission.rank(np.where(moved, -1.0, self._costs))
 
-    def _ties(self) -> Iterator[Bits]:
-        """New points that flip one edge of the best point, and that the model rates the same.
+    def _tie(self) -> Bits | None:
+        """A new point that flips one edge of the best point, and that the model rates the same.
 
         Blocks that interact only as wholes show in no other check, so such a tie may be false.
         """
@@ -51,16 +48,19 @@ class NearOptimum:
         best = latest_best(self._context)[0] ^ model.anchor
         level = model.predict(best)[0]
         edges = [edge for edge in model.terms if len(edge) > 1]
-        for index in self._context.rng.permutation(len(edges))[: len(best) * TIES]:
+        for index in self._context.rng.permutation(len(edges))[: len(best)]:
             flips = best ^ self._residuals.flips_of(edges[index])
             tied = abs(model.predict(flips)[0] - level) <= SAME * abs(
                 model.terms.get(edges[index], 0)
             )
             if tied and flips ^ model.anchor not in archive:
-                yield flips
+                return flips
+        return None
 
     def _measure_cost(self, variable: int, best: Bits, value: float) -> Task[None]:
         point = best ^ self._residuals.flips_of([variable])
         cost = value - (yield from value_at(self._context, point, "ranking"))
+        for row in self._context.archive.rows_of(point):
+            self._admission.backlog.add(row)
         self._changed |= not np.isclose(cost, self._costs[variable], SAME, 0)
         self._costs[variable] = cost
