@@ -22,6 +22,9 @@ from eda.space.space import Space
 SAMPLERS = {"optuna-tpe": "TPESampler", "optuna-gp": "GPSampler", "nsga-ii": "NSGAIISampler"}
 METHODS = ["walsh-eda", *SAMPLERS, "random"]
 
+MOST_INTEGERS = 10**6
+"""Optuna gets a wider range as real numbers, since its Gaussian process lists every integer."""
+
 RANDOM_SEEDS = range(10_000, 10_040)
 """The runs of random search that fix the zero of the scale."""
 
@@ -97,7 +100,9 @@ def suggested(trial: Any, space: dict[str, Any]) -> dict:
             if not all(point.get(k) in np.atleast_1d(own).tolist() for k, own in kind.parents):
                 continue
             kind = kind.variable
-        if isinstance(kind, Range):
+        if isinstance(kind, Range) and kind.whole and kind.high - kind.low > MOST_INTEGERS:
+            point[name] = round(trial.suggest_float(name, kind.low, kind.high, log=kind.log))
+        elif isinstance(kind, Range):
             suggest = trial.suggest_int if kind.whole else trial.suggest_float
             point[name] = suggest(name, kind.low, kind.high, log=kind.log)
         else:

@@ -35,20 +35,25 @@ ROUNDING = 1e-12
 def may_be_exact(context: Context) -> bool:
     """Whether a sum of tables, with a cell for each level, could give every value of a run."""
     space, archive = context.space, context.archive
-    if context.noisy or not archive.goal.simple or space.conditional:
+    if context.noisy or space.conditional:
         return False
     return space.closed or not (
         (space.ranges & space.continuous).any() or len(space.off_grid(archive.points()))
     )
 
 
+def tolerance_of(structure: Structure, model: WalshModel) -> float:
+    """The largest error that is only rounding."""
+    if structure.tolerance is not None:
+        return structure.tolerance
+    return sum(abs(ROUNDING * size) for size in [model.constant, *model.terms.values()])
+
+
 def mispredicted(
     structure: Structure, model: WalshModel, values: Floats, predictions: Floats
 ) -> Flags:
     """Which values the model missed by more than rounding. A failed point is never a miss."""
-    tolerance = structure.tolerance
-    if tolerance is None:
-        tolerance = sum(abs(ROUNDING * size) for size in [model.constant, *model.terms.values()])
+    tolerance = tolerance_of(structure, model)
     with np.errstate(over="ignore", invalid="ignore"):
         errors = scaled(values, model.link) - scaled(predictions, model.link)
         return np.isfinite(values) & ~(np.abs(errors) <= tolerance)

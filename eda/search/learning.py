@@ -86,7 +86,8 @@ class Learning:
         terms = sum(map(context.network.basis.count, edges))
         missing = terms + SPARE_POINTS - len(archive.usable())
         affordable = missing <= (context.left / 2 if len(edges) > context.n else 0)
-        if not (asked or (affordable and terms <= MAX_TERMS and may_be_exact(context))):
+        useful = archive.goal.simple and terms <= MAX_TERMS
+        if not (asked or (affordable and useful and may_be_exact(context))):
             return structure
         if unchanged and structure.exact and structure.settled:
             missing = max(missing, terms // TERMS_PER_TOP_UP)  # the points were too alike

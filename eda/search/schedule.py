@@ -4,6 +4,7 @@ import math
 
 from eda.search.confirming import Confirming
 from eda.search.exact_search import ExactSearch, GrowthSearch, SparsityTest
+from eda.search.front_search import FrontSearch, SummedSparsityTest
 from eda.search.learning import Learning
 from eda.search.network_search import NetworkSearch
 from eda.search.population import PlainDeum
@@ -21,6 +22,9 @@ class Strategies:
     def __init__(self, context: Context, learning: Learning) -> None:
         shared = context, learning, Proposer(context)
         self.diagnosis, self.growth = SparsityTest(*shared), GrowthSearch(*shared)
+        if not context.archive.goal.simple:
+            self.growth = FrontSearch(*shared)
+            self.diagnosis = SummedSparsityTest(self.growth)
         self.exact, self.network = ExactSearch(*shared), NetworkSearch(*shared)
         self.plain, self.confirming = PlainDeum(*shared), Confirming(*shared)
 
@@ -28,7 +32,8 @@ class Strategies:
 def next_strategy(strategies: Strategies, last: Ending, context: Context, spent: int) -> Strategy:
     """The strategy that follows an ending, when the search has `spent` so many evaluations."""
     sweeps_left, first = context.left / context.sweep, last.model is ModelKind.NONE
-    if not first and strategies.confirming.is_due(last):
+    front_to_come = last == Ending(ModelKind.GROWING) and not context.archive.goal.simple
+    if not (first or front_to_come) and strategies.confirming.is_due(last):
         return strategies.confirming
     if last.model is ModelKind.GROWING:
         return strategies.growth
