@@ -43,6 +43,7 @@ class ExactSearch(Strategy):
         self._checks, self._guide = ModelChecks(context), Guide()
         self._checked: set[Edge] | None = None  # the edges of the model that is being checked
         self._idle = self._highest_order = self._verified = 0
+        self._outdone = False  # whether a local search has beaten a model that checks cannot test
 
     @property
     def checks_passed(self) -> int:  # type: ignore[override]
@@ -88,7 +89,7 @@ class ExactSearch(Strategy):
     def _sample(self, structure: Structure, model: WalshModel) -> Probing[bool]:
         """Whether the model's best point was as predicted, and no search found a better one."""
         has_value, predicted = yield from self._checks.try_best(structure, model)
-        order = _order(model)
+        order = _order(model) if structure.settled else 0  # until then, there are no checks
         too_rare_for_checks = order > self._highest_order and not _checks_can_see(order)
         self._highest_order = max(order, self._highest_order)
         no_value = structure.settled and not has_value
@@ -97,7 +98,9 @@ class ExactSearch(Strategy):
             # Given time, the network learns where the function has no value. This model cannot.
             short = self.context.left < SHORT_RUN * self.context.sweep
             guide = self._guide if has_value or short else None
-            predicted &= not (yield from self._search_while_gaining(guide))
+            gained = yield from self._search_while_gaining(guide)
+            self._outdone = gained and not _checks_can_see(order)
+            predicted &= not gained
         return predicted
 
     def _search_while_gaining(self, guide: Guide | None) -> Probing[bool]:
@@ -129,7 +132,9 @@ class GrowthSearch(ExactSearch):
     def generation(self, last: Ending) -> Probing[Ending]:
         """Climb if this is the first, and then grow, sample and check."""
         archive, structure = self.context.archive, Structure()
-        if (self._tried or (yield from self._climbed())) and not self._overruns():
+        if (self._tried or (yield from self._climbed())) and not (
+            self._outdone or self._overruns()
+        ):
             structure = yield from self.learning.learn("probe")
         # A flat penalty on a count or a sum is a term of all its variables, and spoils every fit.
         model = structure.model
