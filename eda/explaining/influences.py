@@ -137,7 +137,10 @@ class Influences:
         return float(sizes.max()), points[sizes.argmax()]
 
     def _judged(self, i: int, ends: Points, changes: Floats, errors: Floats) -> Influence:
-        """A variable's part by its steps. The example is the largest, at the answer if one is."""
+        """A variable's part by its steps, with one of them as the example.
+
+        The answer's own change of the baseline comes first, then one at the answer, then size.
+        """
         gains = changes * self._signs / self._units
         better, worse = (gains > 0).any(axis=1), (gains < 0).any(axis=1)
         levels = ends[:, :, i].tolist()
@@ -148,7 +151,10 @@ class Influences:
         elif up & down:
             part = Part.DEPENDS
         sizes, at_answer = np.abs(changes / self._units).max(axis=1), (ends == self._answer).all(2)
-        k = int(np.lexsort((sizes, at_answer.any(axis=1), fitting))[-1])
+        baseline = self._runs[0].baseline
+        change = baseline and {int(baseline.code[i]), int(self._answer[i])}
+        is_change = [set(own) == change for own in levels]
+        k = int(np.lexsort((sizes, at_answer.any(axis=1), is_change, fitting))[-1])
         backwards = worse[k] and (part is not Part.TRADES or not at_answer[k, 1])
         if part is Part.TRADES and not at_answer[k].any():
             backwards = gains[k][gains[k] != 0][0] < 0

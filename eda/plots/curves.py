@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from eda.arrays import Floats
 from eda.plots.fonts import families, legible
@@ -36,7 +37,9 @@ def curves_figure(curves: Sequence[Curve]) -> Figure:
         ax.fill_between(settings, values - widths, values + widths, color=colour, alpha=0.2, lw=0)
         ax.plot(settings, values, color=colour)
         ax.plot(*marked, "o", color=INK)
-        ax.set_xscale("log" if logarithmic else "linear")
+        if logarithmic:
+            ax.set_xscale("log")  # its own labels are formulas, which pages do not typeset
+            ax.xaxis.set(major_formatter="{x:g}", minor_formatter=LogFormatter())
         ax.set_xlabel(name, family=families([name]), parse_math=False)
     for ax in axes[len(curves) :]:
         ax.remove()

@@ -41,6 +41,8 @@ class Trust:
         if self.matched:
             tested = f"it predicted {self.checks:,} of {self.checks:,} unseen test points"
             return f"perhaps exact: {tested}, which is too few to be sure"
+        if self.unfinished and self.r2 is None and not self.misses:
+            return "unfinished and not yet tested, so interactions may be missing"
         verdict = "not yet tested on enough unseen points from all over the space"
         if self.r2 is not None:
             floored = math.floor(100 * min(max(self.r2, -1e6), 0.99)) / 100  # never a false 1.00

@@ -72,7 +72,7 @@ def about_models(findings: TableFindings) -> Iterator[Said]:
             continue
         verdict = next((word for least, word in VERDICTS if model.r2 >= least), None)
         how = f"{verdict or 'no better than their mean'} (R² = {model.r2:.2f})"
-        yield "Model", [f"predicts{of}{of and ' in'} rows that it was not shown {how}"]
+        yield "Model", [f"predicts{of}{of and ' in'} unseen rows {how}"]
         if verdict:
             yield "Matters", matter_lines(model, points, sign)
             tests, labels = model.tests, model.space.labels

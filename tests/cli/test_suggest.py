@@ -49,7 +49,7 @@ def test_a_plate_has_new_good_rows_in_the_same_columns(sign, walsh, results):
         )
         assert float(row["predicted"]) == pytest.approx(value, abs=1)
         assert row["metal"][0] not in "=-"
-    assert "not shown well" in said
+    assert "unseen rows well" in said
     assert "Matters      metal" in said
     assert Path("r.csv").read_text() == results
 

@@ -1,8 +1,10 @@
 """The summary, the page and the table of a run with named outcomes say what is true."""
 
+import base64
 import csv
 import math
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -201,3 +203,19 @@ def test_a_summary_works_in_every_state(seed, tmp_path):
             )
     if seed % 5 == 0:
         assert "</html>" in optimizer.result.report(tmp_path / "run.html").read_text("utf-8")
+
+
+def test_a_trade_is_shown_from_the_baseline_and_a_logarithmic_axis_has_plain_numbers(tmp_path):
+    result = eda.optimize(
+        lambda x: {"time": 32 / x["cache"] ** 0.5 - x["lto"], "size": x["cache"]},
+        {"cache": eda.integer(1, 512, log=True), "lto": [False, True]},
+        objectives={"time": "min"},
+        require=["size <= 64"],
+        baseline={"cache": 16, "lto": False},
+        budget=40,
+        seed=0,
+    )
+    assert rows(result)["Trades"][1].startswith(f"cache 16 → {result.x['cache']} ")
+    page = result.report(tmp_path / "run.html").read_text(encoding="utf-8")
+    curves = re.search(r'class="curves">\s*<img src="[^,]*,([^"]*)', page)[1]
+    assert ">100<" in base64.b64decode(curves).decode()
