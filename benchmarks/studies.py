@@ -43,11 +43,15 @@ class Study(NamedTuple):
     ceilings: dict[str, float] = {}  # noqa: RUF012
     """The requirements: the most that some outcomes may be."""
 
-    def gain(self, outcomes: list[dict]) -> float:
-        """The hypervolume of the points that meet the requirements: a length, for one objective."""
+    def allowed(self, outcomes: list[dict]) -> list[list[float]]:
+        """The objectives of the points that meet the requirements."""
         met = [own for own in outcomes if all(own[k] <= most for k, most in self.ceilings.items())]
-        shares = [[own[name] / worst for name, worst in self.objectives.items()] for own in met]
-        return float(moocore.hypervolume(shares, ref=[1] * len(self.objectives))) if met else 0.0
+        return [[own[name] for name in self.objectives] for own in met]
+
+    def gain(self, outcomes: list[dict]) -> float:
+        """Their hypervolume, in shares of the worst values: a length, for one objective."""
+        values, worst = self.allowed(outcomes), list(self.objectives.values())
+        return float(moocore.hypervolume(values, ref=worst) / np.prod(worst)) if values else 0.0
 
 
 def ours(study: Study, seed: int, evaluate: Callable) -> Iterator[None]:
