@@ -54,18 +54,19 @@ def text_rows(file: TextFile) -> tuple[Iterator[Line], Dialect]:
     """The rows of a delimited file, and its dialect."""
     lines = file.text_lines()
     start = list(islice(lines, SAMPLED_ROWS))
-    sample = [line[: csv.field_size_limit() - 1].strip() for line in start]
-    sample = [line for line in sample if line[:2].strip() not in "#"]
+    sample = [line[: csv.field_size_limit() - 1].strip(" \r\n") for line in start]
+    sample = [line for line in sample if line.lstrip()[:2].strip() not in "#"]
 
-    def whole_cells(delimiter: str) -> int:
-        cells = (
-            c.strip() for line in sample for c in next(csv.reader([line], delimiter=delimiter))
-        )
-        return sum(COMMA.parse(c) is not None or set(c).isdisjoint(DELIMITERS) for c in cells)
+    def fit(delimiter: str) -> tuple[bool, int]:
+        """Whether it makes all lines alike, and how many cells it leaves whole."""
+        rows = [next(csv.reader([line], delimiter=delimiter)) for line in sample]
+        cells = (cell.strip() for row in rows for cell in row)
+        whole = sum(COMMA.parse(c) is not None or set(c).isdisjoint(DELIMITERS) for c in cells)
+        return len(set(map(len, rows))) == 1 and len(rows[0]) > 2, whole
 
     # csv.Sniffer is misled by titles and by decimal commas.
     common = [d for d in DELIMITERS if 2 * sum(d in line for line in sample) > len(sample)]
-    delimiter = max(common, key=whole_cells, default=" ")
+    delimiter = max(common, key=fit, default=" ")
     usual = mode([line.count(delimiter) for line in sample] or [0])
     newline = "\r\n" if start and start[0].endswith("\r\n") else "\n"
     dialect = Dialect(delimiter, newline, file.encoding or "utf-8")

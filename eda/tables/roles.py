@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
+import numpy as np
+
 from eda.tables import results
 from eda.tables.headings import LABELS, NEVER_SETTINGS, SEQUENCES
 from eda.tables.relations import Mixture, described_by
@@ -56,7 +58,8 @@ def beside_space(
 
 def is_bookkeeping(own: Setting) -> bool:
     """Whether a column's heading says that it is neither a setting nor a result."""
-    chosen = own.is_switch or (own.heading.setting and len(own.levels) < len(own.codes))
+    repeats = np.count_nonzero(~own.gaps) < np.count_nonzero(~own.gaps[own.codes])
+    chosen = own.is_switch or (own.heading.setting and repeats)
     return own.heading.is_(NEVER_SETTINGS) or (own.heading.is_(LABELS) and not chosen)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from eda.arrays import Flags, Floats, Indices
 from eda.space.conditions import when
-from eda.space.levels import MATCHED_DIGITS, Level, is_number, text
+from eda.space.levels import MATCHED_DIGITS, Level, checked_levels, is_number, text
 from eda.space.ranges import Range
 from eda.space.space import Space
 from eda.space.variable import Variable
@@ -107,7 +107,10 @@ class Setting:
         """The variable as a space is given it."""
         kept = [code for code in range(len(self.levels)) if code not in self.absent]
         ordered = len(kept) > 2 and not np.isnan(self.amounts[kept]).any()
-        own = self.span or Variable(tuple(self.levels[code] for code in kept), ordered=ordered)
+        levels = [self.levels[code] for code in kept]
+        if self.span is None:
+            checked_levels(self.name, levels)  # refuses too many
+        own = self.span or Variable(tuple(levels), ordered=ordered)
         return when(own, self.parents) if self.parents else own
 
     def spell(self, level: Level) -> str:

@@ -42,6 +42,7 @@ DIALECTS = st.builds(
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(LEVELS, LEVELS, DIALECTS, st.sampled_from([".csv", ".xlsx"]))
+@example(["0", ";;;"], ["1", ";0;"], Dialect("\t"), ".csv")
 @example(AWKWARD, [1, 2], Dialect(), ".xlsx")
 @example(AWKWARD, [1, 2], Dialect(";", "\r\n", "cp1252"), ".csv")
 def test_whatever_is_written_reads_back_the_same(tmp_path_factory, first, second, dialect, suffix):
