@@ -16,11 +16,9 @@ UNBOUNDED: Bounds = (-math.inf, math.inf)
 PILE, NEAR = 0.05, 0.01
 """Values pile up at a bound if this share of them lies within this share of their range from it."""
 
-BEYOND_QUANTILE = 3
-"""A quantile is read from so many errors that about this many lie beyond it."""
-
-WINDOWS = 20
-"""So many overlapping windows follow the errors from low predictions to high ones."""
+WINDOWS, WINDOW_SHARE = 20, 1 / 3
+"""So many overlapping windows, each of this share of the errors, follow them from low predictions
+to high ones. A window grows until one of its errors lies beyond the quantile."""
 
 
 def bounds_of(values: Floats, natural: Bounds = UNBOUNDED) -> Bounds:
@@ -60,7 +58,7 @@ class HeldOutErrors:
         from scipy.stats import t
 
         count, deviations = len(self._errors), self._uncertainty.deviations(points)
-        size = min(max(round(BEYOND_QUANTILE / (1 - level)), count // 3), count)
+        size = min(round(max(1 / (1 - level), WINDOW_SHARE * count)), count)
         if (share := level * (size + 1) / size) > 1:  # too few errors to reach that far
             return deviations * max(float(t.ppf((1 + level) / 2, count)), float(self._errors.max()))
         windows = np.linspace(0, count - size, WINDOWS).astype(int)[:, None] + np.arange(size)

@@ -11,6 +11,7 @@ Witnesses are asked in a fixed order, and the first that speaks decides:
 
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -72,7 +73,7 @@ class Judge:
         planned = [c for c in near if not (c.heading.result or results.counts_rows(sheet, c))]
         self._rows = distinct_rows(planned, len(sheet.rows))
         self._free = {own.column for own in columns if is_free(own, self._rows)}
-        if tied:
+        if self._ranges:
             near = with_conditions(near, self._rows, self._may_be_parent)
             columns = list({own.column: own for own in [*columns, *near]}.values())
         self._open = [own for own in columns if self._by_cells(own) is None]
@@ -121,6 +122,8 @@ class Judge:
         free = self._ranges and (own.column in self._free or own.name in self._steps)
         if own.column not in self._included:
             refuse_slips(self._sheet, own, free=free)
+        if not self._rules:  # a gap that has its reason is then one more level
+            own = replace(own, parents={}, absent=())
         if own.is_numeric:
             self._sheet.notation(own.column, sure=True)
         if free and not np.isnan(np.delete(own.amounts, own.absent)).any():

@@ -118,7 +118,7 @@ class Setting:
         if not is_number(level):
             return TextCell(tidy(text(level)))
         digits = text(level) if self.factor == 1 else f"{level * self.factor:.{MATCHED_DIGITS}g}"
-        return digits.replace(".", self.notation.decimal) + self.suffix
+        return digits.removesuffix(".0").replace(".", self.notation.decimal) + self.suffix
 
 
 def amount(level: Level, suffix: str, notation: Notation) -> float:

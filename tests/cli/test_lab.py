@@ -165,7 +165,7 @@ def test_mixtures_and_conditions_are_kept(walsh):
     assert [sum(int(row[part]) for part in "abc") for row in new] == [100] * 12
     assert all((row["binder"] == "none") == (row["count"] == "") for row in new)
     assert any(row["binder"] == "none" for row in new)
-    free = rows_of(walsh("suggest r.csv --no-rules --include count").stdout)
+    free = rows_of(walsh("suggest r.csv --no-rules").stdout)
     assert any(sum(int(row[part]) for part in "abc") != 100 for row in free)
 
 
