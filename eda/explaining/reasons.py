@@ -24,6 +24,8 @@ def reason_rows(run: Findings, count: int = SHOWN_EFFECTS) -> Rows:
     space = run.model.space
     if has_shares(run):
         yield from _share_rows(run, count)
+    elif run.optimising and space.named:
+        yield from idle_rows(run)
     if run.untested:
         names = listed([space.labels[i] for i in run.untested], SHOWN_NAMES)
         yield "Untested", ["not looked at yet, or never apart from another change:", *names]
@@ -96,16 +98,21 @@ def _share_rows(run: Findings, count: int) -> Rows:
     if unclear:
         names = listed([each.label for each in unclear])
         yield "Unclear", ["too little is known to say what these contribute:", *names]
-    if run.idle:
-        # With a baseline, each change is advice, and so each idle one is marked.
-        names = listed(list(map(run.setting, run.idle)), None if run.baseline else SHOWN_NAMES)
-        where = [] if is_exact(run.trust) else ["(wherever such a change was made alone)"]
-        yield "No effect", names + where
+    yield from idle_rows(run)
     least = LEAST_TOGETHER * max((abs(each.value) for each in shares if each.edge), default=0.0)
     effects = [
         e for e in clear_effects(run, SHOWN_NAMES) if len(e.edge) > 1 and abs(e.value) >= least
     ]
     yield "Together", [_together(run, each) for each in effects[:count]]
+
+
+def idle_rows(run: Findings) -> Rows:
+    """The settings of the best point that make no difference."""
+    if run.idle:
+        # With a baseline, each change is advice, and so each idle one is marked.
+        names = listed(list(map(run.setting, run.idle)), None if run.baseline else SHOWN_NAMES)
+        where = [] if is_exact(run.trust) else ["(wherever such a change was made alone)"]
+        yield "No effect", names + where
 
 
 def _together(run: Findings, effect: Amount) -> str:

@@ -80,6 +80,16 @@ class TradeOff:
         baseline = self.baseline.outcomes if self.baseline else {}
         return [each.bound(baseline) for each in self.goal.requirements]
 
+    @property
+    def baseline_suffices(self) -> bool:
+        """Whether it meets the requirements, and the first objective was not shown to beat it."""
+        if self.baseline is None or self.first.gain is None or self.first.improved:
+            return False
+        return all(
+            each.sign * self.baseline.outcomes[each.outcome] >= each.sign * bound
+            for each, bound in zip(self.goal.requirements, self.bounds, strict=True)
+        )
+
     @cached_property
     def checks(self) -> list[Check]:
         """One for each requirement, if there is a point to check."""

@@ -64,6 +64,8 @@ def headline(run: TradeOff) -> str:
         meets = "is likely to meet" if run.noisy else "meets"
         return f"none, since no evaluated point {meets} the requirements; the nearest has"
     if len(run.goal.objectives) == 1:
+        if run.baseline_suffices:
+            return "no improvement over the baseline was shown"
         return "the best evaluated point that meets the requirements"
     if len(run.front) == 1:
         return "one evaluated point is the best in every objective"

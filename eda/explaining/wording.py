@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -97,4 +98,4 @@ def caution(trust: Trust) -> str:
         return "The model gives every value so far, but has had few tests."
     if trust.r2 is None:
         return "The model has not been tested all over the space, so its predictions are guesses."
-    return f"The model is approximate (R² = {min(trust.r2, 0.99):.2f} on unseen points)."
+    return f"The model is {replace(trust, misses=0)}."

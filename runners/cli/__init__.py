@@ -10,7 +10,7 @@ COMMANDS = {
     "suggest": Entry("runners.cli.suggest:suggest", "Choose the next rows for a table of results."),
     "probe": Entry("runners.cli.probe:probe", "Run the subset Walsh transform on some variables."),
     "compare": Entry("runners.cli.compare:compare", "Compare learners, and write a report."),
-    "report": Entry("runners.cli.report:report", "Rebuild the report of a comparison."),
+    "report": Entry("runners.cli.report:report", "Write the page of a run or of a comparison."),
     "demo": Entry("runners.cli:demo", "Redo published experiments."),
     "list": Entry("runners.cli.listing:listing", "List the problems, learners and file formats."),
 }
@@ -27,12 +27,13 @@ DEMOS = {
 )
 @click.version_option(package_name="walsh-eda", message="walsh-eda %(version)s")
 def main() -> None:
-    """Optimise an expensive function of discrete choices, and learn which variables interact.
+    """Optimise an expensive function of choices and numbers, and learn which variables interact.
 
     \b
     Examples:
       walsh-eda run trap:n=100,k=5
-      walsh-eda run my_model.py:fitness --n 40 --budget 5000
+      walsh-eda run my_model.py:fitness --space space.toml --budget 60
+      walsh-eda suggest results.xlsx --count 8 --out next.xlsx
       walsh-eda learn odd-zeros --explain --plot structure.png
     """
 

@@ -210,9 +210,9 @@ front_option = click.option(
 
 output_options = bundle(
     "outputs",
-    out=click.option("--out", type=NewFile(), help="Save the model as JSON."),
+    out=click.option("--out", type=NewFile(), help="Save the first objective's model as JSON."),
     plot=click.option(
-        "--plot", type=NewFile(PICTURE_SUFFIXES), help="Draw the hypergraph: .png, .pdf or .svg."
+        "--plot", type=NewFile(PICTURE_SUFFIXES), help="Draw its hypergraph: .png, .pdf or .svg."
     ),
     report=click.option("--report", type=NewFile(PAGE_SUFFIXES), help="Write the run's page."),
 )

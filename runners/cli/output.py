@@ -96,14 +96,19 @@ def result_fields(problem: Problem, result: Result) -> dict[str, object]:
 
 
 def save(
-    model: WalshModel, draw: Callable[[], "Figure"], *, out: Path | None, plot: Path | None
+    model: WalshModel,
+    draw: Callable[[], "Figure"],
+    *,
+    out: Path | None,
+    plot: Path | None,
+    of: str = "",
 ) -> None:
-    """Write the model and its picture, where they are asked for."""
+    """Write the model and its picture, where they are asked for. `of` names their outcome."""
     if out is not None:
         model.save(out)
-        click.echo(f"Saved the model in {out}", err=True)
+        click.echo(f"Saved the model{of} in {out}", err=True)
     if plot is not None:
-        save_figure(draw(), plot)
+        save_figure(draw(), plot, of)
 
 
 def save_result(
@@ -118,15 +123,16 @@ def save_result(
     """The same for a run, and its page and its front."""
     if front is not None:
         click.echo(f"Saved the front in {result.save_front(front)}", err=True)
-    save(result.model, lambda: result.plot(title=title), out=out, plot=plot)
+    of = f" of {result.trade_off.goal.first}" if isinstance(result, OutcomesResult) else ""
+    save(result.model, lambda: result.plot(title=title), out=out, plot=plot, of=of)
     if report is not None:
         click.echo(f"Saved the page in {result.report(report, title=title)}", err=True)
 
 
-def save_figure(figure: "Figure", path: Path) -> None:
+def save_figure(figure: "Figure", path: Path, of: str = "") -> None:
     """Write a picture, and say so."""
     figure.savefig(path)
-    click.echo(f"Saved the picture in {path}", err=True)
+    click.echo(f"Saved the picture{of} in {path}", err=True)
 
 
 def save_demo_figure(figure: "Figure", folder: Path, name: str) -> None:

@@ -36,8 +36,8 @@ def run(
 ) -> None:
     """Find the best point of PROBLEM: a built-in, a file, or file.py:function.
 
-    The run stops at the target, at the budget or, if there is none, when its model has held on
-    fresh points. After an error or Ctrl-C it still prints the best point so far.
+    The run stops at the target or at the budget. Without a budget, it stops when the search has
+    settled. After an error or Ctrl-C it still prints the best point so far.
 
     \b
     Examples:

@@ -92,6 +92,8 @@ def search_and_show(
         raise click.ClickException("every evaluation failed")
     if result.stop_reason == "outage":
         raise click.ClickException("the run stopped because the function kept failing")
+    if result.nearest_miss is not None:
+        raise click.ClickException("no evaluated point meets the requirements")
 
 
 def _search(

@@ -54,7 +54,10 @@ def test_the_json_has_the_answer_the_front_and_the_findings(walsh):
 
 
 def test_a_miss_has_no_answer(walsh):
-    said = walsh(f"{RUN} --objective yield:max --require 'purity >= 100' --json").json
+    ended = walsh(f"{RUN} --objective yield:max --require 'purity >= 100' --json --out m.json", 1)
+    assert "no evaluated point meets the requirements" in ended.stderr
+    assert "Saved the model of yield in m.json" in ended.stderr
+    said = ended.json
     assert (said["x"], said["outcomes"], said["front"]) == (None, None, [])
     assert said["nearest_miss"]["outcomes"]["purity"] == 99
     assert not said["requirements"][0]["met"]
