@@ -153,7 +153,7 @@ class Influences:
         sizes, at_answer = np.abs(changes / self._units).max(axis=1), (ends == self._answer).all(2)
         baseline = self._runs[0].baseline
         change = baseline and {int(baseline.code[i]), int(self._answer[i])}
-        is_change = [set(own) == change for own in levels]
+        is_change = np.array([set(own) == change for own in levels])
         k = int(np.lexsort((sizes, at_answer.any(axis=1), is_change, fitting))[-1])
         backwards = worse[k] and (part is not Part.TRADES or not at_answer[k, 1])
         if part is Part.TRADES and not at_answer[k].any():

@@ -6,12 +6,12 @@ import numpy as np
 
 from eda.arrays import Points
 from eda.network.fit import REFIT_GROWTH
-from eda.search.baseline import mixtures_to_measure, reverted, without_idle_changes
+from eda.search.baseline import difference, mixtures_to_measure, reverted, without_idle_changes
 from eda.search.comparison import OUTDATED, draws_wanted, in_turns
 from eda.search.exact import FEWEST_CHECKS, ROUNDS, ModelChecks
 from eda.search.gains import last_gain
 from eda.search.learning import Learning
-from eda.search.noise import TRUSTED_DRAWS
+from eda.search.noise import LOWER_BOUND_Z, TRUSTED_DRAWS
 from eda.search.probes import Prober
 from eda.search.proposer import Proposer
 from eda.search.protocol import Batch, Context, Probing
@@ -138,7 +138,7 @@ class Confirming(Strategy):
         self._confirmed_at = len(archive)
 
     def _frozen(self, baseline: Points | None) -> Points:
-        """The leader if it was drawn often, or else the model's best, without idle changes."""
+        """The model's best, or an often drawn leader that may be as good, less idle changes."""
         context, archive = self.context, self.context.archive
         if not archive.goal.simple:
             return frozen_answer(context, baseline)
@@ -146,9 +146,12 @@ class Confirming(Strategy):
         row, draws = self.estimates.leader()
         own = [] if baseline is None else archive.rows_of(baseline)
         rows = np.setdiff1d(archive.eligible(), own)
-        if len(rows) and (draws < TRUSTED_DRAWS or row in own):
-            row = int(rows[archive.predictions(model, rows).argmax()])
         answer = archive.points(row)
+        if len(rows):
+            rival = archive.points(int(rows[archive.predictions(model, rows).argmax()]))
+            lead, error = difference(model, rival, answer)
+            if draws < TRUSTED_DRAWS or row in own or lead > LOWER_BOUND_Z * error:
+                answer = rival
         if baseline is None:
             return answer
         return without_idle_changes(context, [model], answer, baseline)

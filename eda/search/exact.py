@@ -7,6 +7,7 @@ from eda.sampling.sample import sample_optima
 from eda.search.fresh import mutants, skewed_points, topped_up
 from eda.search.moves import changed
 from eda.search.protocol import Batch, Context, Probing, Structure
+from eda.space.variable import KNOTS
 from eda.walsh.link import scaled
 from eda.walsh.model import WalshModel
 
@@ -33,12 +34,15 @@ ROUNDING = 1e-12
 
 
 def may_be_exact(context: Context) -> bool:
-    """Whether a sum of tables, with a cell for each level, could give every value of a run."""
+    """Whether a sum of tables, with a cell for each level, could give every value of a run.
+
+    A range with more levels than a curve has knots is learned sooner as a curve.
+    """
     space, archive = context.space, context.archive
     if context.noisy or space.conditional:
         return False
     return space.closed or not (
-        (space.ranges & space.continuous).any() or len(space.off_grid(archive.points()))
+        (space.ranges & (space.sizes > KNOTS)).any() or len(space.off_grid(archive.points()))
     )
 
 

@@ -90,10 +90,10 @@ def report_of(
         trust = Trust(exact=exact, checks=held, matched=not exact)
         return Report(model, trust, structure.reasons, None, hints, tested[-held:], probed)
     trust = replace(trust, unfinished=structure.exact and not structure.settled)
-    if trust.r2 is not None and not context.noisy:
+    if len(values) and not context.noisy:
         own, errors = r_squared(values, predictions), np.abs(values / 2 - predictions / 2)
         far = max(_good_range(values) / 2, FAR_MISS * float(np.median(errors)))
-        r2 = trust.r2 if own is None else min(trust.r2, own)
+        r2 = trust.r2 if own is None or trust.r2 is None else min(trust.r2, own)
         trust = replace(trust, r2=r2, misses=int(np.count_nonzero(errors > far)))
     reasons = {edge: why for edge, why in structure.reasons.items() if given or edge in model.terms}
     return Report(model, trust, reasons, estimate, hints, tested, probed)

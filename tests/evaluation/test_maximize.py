@@ -177,7 +177,7 @@ def test_starting_points_come_first(f, x0):
 def test_a_callback_sees_each_batch_and_can_stop_the_run(f, climber, monkeypatch):
     seen = []
     with monkeypatch.context() as patch:
-        patch.setattr("eda.search.deum.Deum.report", lambda self: seen.append("report"))
+        patch.setattr("eda.search.deum.Deum.report", lambda *_: seen.append("report"))
         eda.maximize(f, 20, budget=9, learner=climber, callback=seen.append)
     assert seen.pop() == "report"  # once, at the end
     assert [run.evaluations for run in seen] == list(range(1, 10))
