@@ -26,7 +26,7 @@ PERCENTAGES = re.compile(r"\b(yield|purity|conversion|selectivity|accuracy|recov
 
 RESULTS = re.compile(
     PERCENTAGES.pattern + r"|\b(fitness|result|response|outcome|score|loss|error|rmse|mse|mae|auc"
-    r"|f1|conv|ee|impurity|impurities|byproduct|titer|titre|cost|throughput|latency|runtime)\b"
+    r"|f1|conv|yld|ee|turnover|impurity|impurities|byproduct|titer|titre|cost|throughput|latency|runtime)\b"
 )
 """What is measured."""
 

@@ -58,7 +58,7 @@ class Judge:
         self, every: Sequence[Setting], *, only_included: bool
     ) -> tuple[list[Setting], ColumnRoles]:
         """The variables, and all roles. A column that may or may not be a variable is refused."""
-        sheet, included, tied = self._sheet, self._included, self._rules and self._ranges
+        sheet, included = self._sheet, self._included
         roles = {
             own.column: Role.RESULT
             if own.heading.result and not is_bookkeeping(own)
@@ -80,11 +80,12 @@ class Judge:
         self._sources = self._find_descriptions() if self._rules else {}
         self._open = [own for own in self._open if own.column not in self._sources]
         self._near = [own for own in self._open if own.column not in self._beyond]
-        mixtures = find_mixtures([c for c in self._near if not c.heading.result]) if tied else []
+        mixtures = find_mixtures([c for c in self._near if self._ranges and not c.heading.result])
         self._steps = {name: one.step for one in mixtures for name in one.parts}
         roles |= {own.column: self._role(own) for own in columns}
         measured = [own for own in columns if roles[own.column] is Role.RESULT]
-        cast = ColumnRoles(roles, self._sources, mixtures, self._possible_results(measured))
+        kept = mixtures if self._rules else []
+        cast = ColumnRoles(roles, self._sources, kept, self._possible_results(measured))
         return self._settings(columns, roles), cast
 
     def _settings(self, columns: Sequence[Setting], roles: dict[int, Role]) -> list[Setting]:
@@ -112,6 +113,8 @@ class Judge:
         for own in nearest[:1]:
             nameless = results.is_named_result(own) or not results.is_named_result(result)
             known = own.column in self._included or own.heading.setting or own.name in self._steps
+            # What is filled in for rows that have no result yet was set.
+            known |= np.count_nonzero(result.gaps[result.codes] > own.gaps[own.codes]) > 1
             measured = measured + [own] * (own.column in self._free and nameless and not known)
         parts = results.averaged(result, nearest)
         return [own for own in measured if own not in parts]
@@ -121,7 +124,8 @@ class Judge:
             return from_strings(self._sheet, own.column)
         free = self._ranges and (own.column in self._free or own.name in self._steps)
         if own.column not in self._included:
-            refuse_slips(self._sheet, own, free=free)
+            parent = any("" not in c.parents.get(own.name, [""]) for c in self._open)
+            refuse_slips(self._sheet, own, free=free, parent=parent)
         if not self._rules:  # a gap that has its reason is then one more level
             own = replace(own, parents={}, absent=())
         if own.is_numeric:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, islice
+from itertools import chain, dropwhile, groupby, islice
 from statistics import mode, multimode
 
 from eda.tables.cells import SAMPLED_ROWS, TextCell
@@ -36,8 +36,8 @@ def find_table(lines: Iterable[Line]) -> tuple[Line, list[Line], Skipped] | None
     while _holds_units(header, start):
         skipped["a second row of the header"].append(start.pop(0).number)
     rows = list(_rows(header, start, lines, skipped))
-    while _is_total(rows):
-        skipped["totals"].insert(0, rows.pop().number)
+    while len(rows) > 1 and ((total := _is_total(rows)) or _is_footnote(rows)):
+        skipped["totals" if total else "notes under the table"].insert(0, rows.pop().number)
     return header, rows, skipped
 
 
@@ -89,8 +89,6 @@ def _holds_units(header: Line, lines: list[Line]) -> bool:
 
 def _is_total(rows: list[Line]) -> bool:
     """Whether the last row is named as a statistic, and lacks a cell that the first row has."""
-    if len(rows) < 2:
-        return False
     words = rows[-1].words
     at = next(index for index, cell in enumerate(words) if cell or index == len(words) - 1)
     return (
@@ -101,6 +99,13 @@ def _is_total(rows: list[Line]) -> bool:
             for first, last in zip(rows[0].words[: _width(words)], words, strict=False)
         )
     )
+
+
+def _is_footnote(rows: list[Line]) -> bool:
+    """Whether the last row holds only a phrase in its first cell, which is no level."""
+    first, *rest = rows[-1].words
+    alone = " " in first and not any(rest) and _filled(rows[0].words) > 2
+    return alone and all(row.words[0] != first for row in rows[:-1])
 
 
 def _find_header(lines: list[Line], skipped: Skipped) -> tuple[Line, list[Line]]:
@@ -167,6 +172,7 @@ def _is_data(line: Line, below: list[Line]) -> bool:
     """Whether a line has numbers where those below do, and mostly their levels."""
     alike, width = [], _width(line.words)
     below = [other for other in below if other.words[:width] != line.words[:width]]
+    below = list(dropwhile(lambda other: not _has_number(other), below)) or below  # units
     for index, cell in enumerate(line.words):
         column = [other.words[index] for other in below if any(other.words[index : index + 1])]
         levels = {c.lower() if (value := number(c)) is None else value for c in column}

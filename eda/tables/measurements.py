@@ -91,7 +91,14 @@ class Measurements:
                     + ", ".join(name(c) + self._exceptions(own, c) for c in described)
                 )
         for i, own in enumerate(self.settings):
-            allowed = self.space.variables[i].allows(self.points[:, i].astype(np.int64))
+            if own.position is None and np.isnan(own.amounts).all():
+                read = dict(zip(self.sheet.column(own.column), own.codes.tolist(), strict=True))
+                notes += [
+                    f"{own.name} {quoted(cell)} is read as {quoted(own.spellings[code])}"
+                    for cell, code in read.items()
+                    if cell != own.spellings[code] and not own.is_switch
+                ]
+            allowed = self.space.variables[i].holds(self.points[:, i].astype(np.int64))
             if own.span is None and len(rows := np.flatnonzero(~allowed)):
                 cell = quoted(own.spellings[own.codes[rows[0]]])
                 notes.append(
@@ -156,7 +163,7 @@ def measurements(
     sheet = trials.finished(sheet)
     if space is None and not sheet.rows:
         raise sheet.header.error("no rows follow the header")
-    included, ignored = _listed(sheet, include or ()), _listed(sheet, ignore or ())
+    included, ignored = sheet.columns(include or ()), sheet.columns(ignore or ())
     parameters = set(trials.trial_columns(sheet)[0]) - ignored
     declared = space is not None and (space.named or None not in map(sheet.find, space.labels))
     if space is not None and declared:
@@ -214,13 +221,6 @@ def _outcome_columns(
     if not asked or len(set(asked) & {own.column for own in columns}) < len(asked):
         raise sheet.header.error("no column is left for the fitness; name it with --column")
     return asked, rivals
-
-
-def _listed(sheet: Sheet, names: Sequence[str]) -> set[int]:
-    """The columns that some names mean. One text may list several, with commas between."""
-    names = [names] if isinstance(names, str) else names
-    lists = (name.split(",") if sheet.find(name) is None else [name] for name in names)
-    return {sheet.index(name) for own in lists for name in own}
 
 
 def _without_empty_rows(sheet: Sheet, read: Mapping[int, Setting], asked: Sequence[int]) -> Sheet:

@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 MISSING = re.compile(
-    r"[-–—?.…]*|#?n[/.]?a\.?|nan|null|none|missing|fail(ed)?"
-    r"|pending|tb[acd]|to ?do|to be \w+|wip|in (progress|process|queue)"
-    r"|not (yet.*|run|done|measured)|running|ongoing|queued"
-    r"|planned|scheduled|submitted|waiting|awaiting.*",
+    r"[-–—?]*|#?n[/.]?a|nan|null|none|missing|unknown|fail(ed)?|no (data|result|value)s?( yet)?"
+    r"|tb[acd]|to ?(do|run|come|follow)|to be \w+|wip|later|on hold|under ?way|incomplete"
+    r"|in (the )?(progress|process|queue|analysis)|started|planned|scheduled"
+    r"|not (yet\b.*|(run|done|started|finished|measured|tested|analy[sz]ed|available)( yet)?)"
+    r"|([a-z]+ )?(pending|running|ongoing|queued|submitted|a?waiting)\b\D*",
     re.IGNORECASE,
 )
-"""Ways to say that a value was not measured, or not yet."""
+"""Ways to say that a value was not measured, or not yet. `ND` is none, since it may mean 0."""
 
 GROUPED = re.compile(r"[-+]?[1-9]\d?\d?([., ']\d\d\d)+")
 """A whole number with its thousands set apart."""
@@ -105,4 +106,4 @@ def unit(cell: str) -> str:
 
 def is_missing(cell: str) -> bool:
     """Whether a cell is empty, or says that it has no value."""
-    return MISSING.fullmatch(cell.strip("()[]<>!")) is not None
+    return MISSING.fullmatch(cell.strip("()[]<>!.…")) is not None

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
-from eda.arrays import Floats, Indices
+from eda.arrays import Floats
 from eda.tables.headings import VAGUE_RESULTS
+from eda.tables.relations import find_mixtures
 from eda.tables.settings import Setting
 from eda.tables.sheet import Sheet
 from eda.tables.spans import typed_step
@@ -17,6 +19,12 @@ CLOSE, FEWEST_RANKED = 0.9, 10
 UNLIKELY, EXPLAINED = 0.001, 0.5
 """Settings are chosen freely. A column may be a result if they explain this share of it, by an
 F-test with so small a p-value."""
+
+EXPLAINED_WITH_TYPED = 0.7
+"""The share is greater if typed numbers count too, since a search makes those go together."""
+
+EXPLAINED_ROWS = 1000
+"""At most so many rows are used for that test."""
 
 TYPED_DIGITS = 4
 """Beside settings that are listed, a column with more digits than this may be a result too."""
@@ -30,8 +38,10 @@ def likeliest(sheet: Sheet, columns: Sequence[Setting]) -> tuple[Setting | None,
     named = [own for own in possible if sheet.header.words[own.column]]
     if named and could_be_result(sheet, named[-1]):
         possible = named
-    if not possible or is_named_result(last := possible[-1]) or not _is_listed(last):
-        return next(reversed(possible), None), []
+    if not possible:
+        return None, []
+    if is_named_result(last := possible[-1]) or not (_is_listed(last) or _is_part(last, possible)):
+        return last, []
     if called := [own for own in possible if is_named_result(own) and could_be_result(sheet, own)]:
         return called[-1], []
     first = next((own for own in possible if not counts_rows(sheet, own)), last)
@@ -41,6 +51,10 @@ def likeliest(sheet: Sheet, columns: Sequence[Setting]) -> tuple[Setting | None,
         last is not columns[-1] or last.heading.setting or not np.ptp(np.bincount(last.codes))
     )
     return first, [] if plainly_set else [last]
+
+
+def _is_part(own: Setting, columns: Sequence[Setting]) -> bool:
+    return any(own.name in mixture.parts for mixture in find_mixtures(columns))
 
 
 def is_named_result(own: Setting) -> bool:
@@ -99,8 +113,8 @@ def was_measured(
     own: Setting, result: Setting, columns: Sequence[Setting], free: Collection[int]
 ) -> bool | None:
     """Whether one of the columns on the settings' side is a result, or None if it may be."""
-    nearest = sorted(columns, key=lambda other: abs(other.column - result.column))
-    nearest = list(takewhile(lambda other: other.is_numeric and not other.heading.setting, nearest))
+    columns = sorted(columns, key=lambda other: abs(other.column - result.column))
+    nearest = list(takewhile(lambda other: other.is_numeric and not other.heading.setting, columns))
     if own in averaged(result, nearest):
         return True
     beside = own in takewhile(lambda other: other.column in free or other.heading.result, nearest)
@@ -109,13 +123,20 @@ def was_measured(
         return alike or (None if beside else False)
     values, measured = own.amounts[own.codes], result.amounts[result.codes]
     known = ~np.isnan(values)
-    if not beside or np.isnan(measured[known]).any() or len(columns) == 1:
-        return False  # a number that was typed before the result came was set
+    if not beside or np.isnan(measured[known]).any() or own is columns[-1]:
+        return False  # it was typed before the result came, or no other column could have been set
     listed = [other for other in columns if other.column not in free]
     values, measured = values[known], measured[known]
     ranks = np.argsort(np.argsort([values, measured]))
     close = len(values) >= FEWEST_RANKED and abs(np.corrcoef(ranks[0], ranks[1])[0, 1]) > CLOSE
-    follows = close or _is_explained(values, [other.codes[known] for other in listed])
+    rows = np.flatnonzero(known)[:: -(-len(values) // EXPLAINED_ROWS)]
+    levels = [c.codes[rows, None] == np.unique(c.codes[rows]) for c in listed]
+    further = [c for c in columns[columns.index(own) + 1 :] if c.column in free]
+    numbers = [np.nan_to_num(c.amounts[c.codes[rows]]) for c in further]
+    follows = close or any(
+        _is_explained(own.amounts[own.codes[rows]], regressors, share)
+        for regressors, share in ((levels, EXPLAINED), (levels + numbers, EXPLAINED_WITH_TYPED))
+    )
     typed = np.mean([float(f"{x:.{TYPED_DIGITS}g}") == x for x in values.tolist()]) > 0.5
     signs = int(follows) + bool(listed and not typed)
     return None if signs == 1 else signs == 2
@@ -140,16 +161,14 @@ def averaged(result: Setting, nearest: Sequence[Setting]) -> Sequence[Setting]:
     return []
 
 
-def _is_explained(values: Floats, codes: Sequence[Indices]) -> bool:
+def _is_explained(values: Floats, regressors: Sequence[Any], share: float) -> bool:
     from scipy.special import fdtrc
 
-    rows = slice(None, None, -(-len(values) // 1000))
-    indicators = [own[rows, None] == np.unique(own[rows]) for own in codes]
-    values = values[rows] - values[rows].mean()
-    design = np.column_stack([np.ones(len(values)), *indicators])
+    values = values - values.mean()
+    design = np.column_stack([np.ones(len(values)), *regressors])
     weights, _, rank, _ = np.linalg.lstsq(design, values)
     if not 1 < rank < len(values) or not values.any():
         return False
     left = max(np.mean((values - design @ weights) ** 2) / values.var(), 1e-12)
     ratio = (1 - left) / (rank - 1) / (left / (len(values) - rank))
-    return bool(1 - left > EXPLAINED and fdtrc(rank - 1, len(values) - rank, ratio) < UNLIKELY)
+    return bool(1 - left > share and fdtrc(rank - 1, len(values) - rank, ratio) < UNLIKELY)

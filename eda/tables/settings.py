@@ -30,11 +30,14 @@ SWITCHES = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
 CODE = re.compile(r"0\d+|\d{16,}")
 """Digits that would not survive as a number."""
 
-AMOUNT = re.compile(r"([^ °%]+)([ °%]\D*)")
-"""A number and its unit."""
+AMOUNT = re.compile(r"([^ °%]+?)([ °%]\D*|(?<=\d)(?:h|hr|min|eq|rpm|bar|[mµμun][gLlMm]))")
+"""A number and its unit. Without a space, only some units are known: 3a and 3b are names."""
 
 RING = re.compile(r"(?=.*(\d).+\1)(Cl|Br|[BCNOPSFIbcnops\d()=#/\\.%-]|\[[^]]+\])+")
 """A ring in SMILES, where lower case means aromatic."""
+
+FORMULA = re.compile(r"[A-Z][A-Za-z]")
+"""Words such as Co and CO, whose case may be meant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,12 +151,14 @@ def from_cells(sheet: Sheet, column: int) -> Setting:
         if value is not None and not value.is_integer():
             value = float(f"{value:.{MATCHED_DIGITS}g}")
         meanings[cell] = str(cell) if value is None else int(value) if value % 1 == 0 else value
-    # Case tells levels apart, as in Co and CO, unless it leaves only two, as in Yes, yes and no.
+    # Spellings are joined where that leaves two levels, as in Yes, yes and no.
     keys = {
         level: folded(level) if isinstance(level, str) else level for level in meanings.values()
     }
     usual = {keys[level]: level for level in reversed(meanings.values())}
-    if len(usual.keys() - {""}) == 2:
+    formulas = [cell for cell in counts if counts[cell] > 1 and FORMULA.fullmatch(cell)]
+    distinct = len(set(map(folded, formulas))) < len(formulas) and not LOW_WORDS & usual.keys()
+    if len(usual.keys() - {""}) == 2 and not distinct:
         meanings = {cell: usual[keys[level]] for cell, level in meanings.items()}
     spellings = {level: cell for cell, level in reversed(meanings.items())}
     return with_levels(

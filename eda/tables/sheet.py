@@ -60,6 +60,12 @@ class Sheet:
             raise self.header.error(f"there is no column {name!r}; choose from {self.names}")
         return index
 
+    def columns(self, names: Sequence[str]) -> set[int]:
+        """The columns that some names mean. One text may list several, with commas between."""
+        names = [names] if isinstance(names, str) else names
+        lists = (name.split(",") if self.find(name) is None else [name] for name in names)
+        return {self.index(name) for own in lists for name in own}
+
     def without(self, unwanted: Callable[[list[str]], bool], why: str) -> "Sheet":
         """The table without some rows, and with a note on them."""
         if not (dropped := [row.number for row in self.rows if unwanted(row.words)]):
@@ -95,7 +101,8 @@ class Sheet:
             if cell in values and (values[cell] is None or unit(cell) != usual):
                 raise row.error(
                     f"{quoted(cell)} in the column {quoted(self.name(index))} is not a number "
-                    "like the others; mend or empty it, or name the fitness with --column"
+                    "like the others; mend it, empty it if there is no result, or name the "
+                    "fitness with --column"
                 )
         return [math.nan if (value := values.get(cell)) is None else value for cell in texts]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from eda.tables.files import FormatError, quoted
 from eda.tables.notation import unit
-from eda.tables.settings import SWITCHES, Setting, folded
+from eda.tables.settings import RING, SWITCHES, Setting, folded
 from eda.tables.sheet import Sheet
 
 FEW_ROWS = 12
@@ -40,19 +40,23 @@ def doubt(sheet: Sheet, own: Setting, cause: str, code: int | None = None) -> Fo
     )
 
 
-def refuse_slips(sheet: Sheet, own: Setting, *, free: bool) -> None:
-    """Refuse an empty cell, a word among numbers, and a second spelling of a level."""
+def refuse_slips(sheet: Sheet, own: Setting, *, free: bool, parent: bool) -> None:
+    """Refuse an empty cell, a word among numbers, and a second spelling of a level.
+
+    A `parent` may be empty, since its child then is too: no additive, and no amount.
+    """
     counts = np.bincount(own.codes)
     codes = [k for k in np.argsort(counts, kind="stable").tolist() if k not in own.absent]
     words = [k for k in codes if isinstance(own.levels[k], str)]
-    spellings = Counter(folded(own.levels[k]) for k in words)
+    smiles = "smiles" in own.heading.words or any(map(RING.fullmatch, own.spellings))
+    spellings = Counter(folded(own.levels[k]) for k in words if not smiles)
     only_lone = len(codes) > 2 and np.count_nonzero(counts[codes] == 1) == 1
     for code in codes:
         level, value = own.levels[code], own.amounts[code]
         rest = tuple(own.spellings[k].lower() for k in sorted(codes[:4]) if k != code)
         odd_one = words == [code] or (rest in SWITCHES and len(own.codes) >= FEW_ROWS)
         if (
-            level == ""
+            (level == "" and not parent)
             or (free and np.isnan(value))
             or (only_lone and counts[code] == 1 and odd_one and not (free or own.parents))
             or (len(codes) > 2 and isinstance(level, str) and spellings[folded(level)] > 1)

@@ -2,6 +2,7 @@
 
 import re
 
+from eda.tables.settings import folded
 from eda.tables.sheet import Sheet
 
 PREFIXES = ("param_", "params_")
@@ -21,4 +22,6 @@ def finished(sheet: Sheet) -> Sheet:
     """Without the trials that stopped early. They may lack variables, and yet have a value."""
     if not trial_columns(sheet)[0] or (state := sheet.find("state")) is None:
         return sheet
-    return sheet.without(lambda words: words[state] not in ("", "COMPLETE"), "unfinished trials")
+    return sheet.without(
+        lambda words: folded(words[state]) not in ("", "complete"), "unfinished trials"
+    )

@@ -101,7 +101,7 @@ def test_conditions_may_nest_and_have_two_parents(read):
     assert [own.get("when") for own in variables] == expected
 
 
-@pytest.mark.parametrize("suffix", ["", " °C", "%"])
+@pytest.mark.parametrize("suffix", ["", " °C", "%", "mM"])
 def test_freely_typed_numbers_are_ranges_in_the_digits_typed(suffix, read):
     rows = measured([(m, f"{a}{suffix}", b) for m, a, b in TYPED])
     table, (_, a, b) = read("m,a,b,y", rows + rows[:9], column="y"), zip(*TYPED, strict=True)
@@ -176,11 +176,57 @@ def test_the_trials_of_optuna(saved):
     assert best == pytest.approx(np.nanmax(table.values))
 
 
-@pytest.mark.parametrize("word", ["PENDING", "tbd", "To do", "(running)", "not yet", "—", "N/A"])
+@pytest.mark.parametrize(
+    "word", ["PENDING", "tbd.", "To run", "(running)", "not started", "NMR pending", "—", "N/A"]
+)
 def test_any_usual_word_for_not_yet_is_no_value(word, read):
     table = read("a,b,c,y", [("", "", "°C", "%"), *measured(SOME), (*GRID[0], word)])
     assert np.isnan(table.values).tolist() == [False] * 24 + [True]
     assert table.notes == ["skipped as a second row of the header: line 2"]
+
+
+@pytest.mark.parametrize("word", ["ND", "trace", "<5", "52 pending NMR"])
+def test_a_word_that_may_be_a_result_is_refused(word, read):
+    with pytest.raises(ValueError, match=r"line 26: .* is not a number"):
+        read("a,b,c,yield", [*measured(SOME), (*GRID[0], word)])
+
+
+def test_merged_headings_above_units_and_a_footnote(read):
+    table = read("a,b,c,y", [("a", "b", "°C", "%"), *measured(SOME), ("Repeated on Friday",)])
+    assert (table.space.labels, len(table.values)) == (("a", "b", "c"), 24)
+    assert table.notes[-1] == "skipped as notes under the table: line 27"
+
+
+def test_no_additive_and_no_amount(read):
+    rows = [("", "", b) if a == "bipy" else (a, 1 + k % 3, b) for k, (a, b, _) in enumerate(SOME)]
+    space = read("helper,much,medium,y", measured(rows)).space
+    assert space.to_json()["variables"][1]["when"] == {"helper": ["dppe", "phen", "salen"]}
+
+
+def test_a_mixture_in_reverse_is_not_taken_for_its_last_part(read):
+    parts = np.random.default_rng(1).multinomial(100, [1 / 3] * 3, 15)
+    table = read("taste,a,b,c", [row[::-1] for row in measured(parts)])
+    assert (table.quantity, table.rivals) == ("taste", ["c"])
+
+
+def test_a_column_that_typed_numbers_explain_is_asked_about(read):
+    rows = measured([(m, a, b, round(a * b / 90, 1)) for m, a, b in TYPED])
+    with pytest.raises(ValueError, match="'u' may be a variable, or a result"):
+        read("m,a,b,u,y", rows, column="y")
+
+
+def test_what_is_filled_in_for_pending_rows_is_not_the_result(read):
+    table = read("m,a,b,z", [*measured(TYPED[:12]), *TYPED[12:]])
+    assert (table.quantity, table.rivals, table.space.n) == ("z", [], 3)
+
+
+def test_spellings_are_never_joined_silently(read):
+    table = read("a,b,y", measured([*product(["THF", "DCM"], "012"), ("thf", 0)]))
+    assert (table.space.levels[0], table.notes) == (("DCM", "THF"), ["a 'thf' is read as 'THF'"])
+    rows = measured(product(["Co", "CO", "Ni"], "01"))
+    with pytest.raises(ValueError, match="but 'CO' here"):
+        read("a,b,y", rows)
+    assert read("a,b,y", rows, include=["a"]).space.sizes[0] == 3
 
 
 @pytest.mark.parametrize("chance", ["49%", 0.49])
@@ -199,7 +245,7 @@ def test_a_block_of_summaries_and_a_row_of_totals_are_skipped(start, read):
     assert (table.space.labels, table.quantity, len(table.values)) == (("a", "b", "c"), "y", 24)
 
 
-@pytest.mark.parametrize("others", [[], ["CCO"]])
+@pytest.mark.parametrize("others", [[], ["CCO"], ["CO", "Co"]])
 def test_the_case_of_a_ring_in_smiles_matters(others, read):
     solvents = ["C1CCCCC1", "c1ccccc1", *others]
     assert set(read("s,b,y", measured(product(solvents, "01"))).space.levels[0]) == set(solvents)
