@@ -1,5 +1,6 @@
 """`walsh-eda suggest`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from eda.explaining.wording import counted
 from eda.limits import MAX_BATCH_SIZE
 from eda.run.inputs import read_baseline
 from eda.search.goal import Goal
+from eda.space.constraints import Bound
 from eda.space.feasible import FeasibleSet
-from eda.tables.measurements import read_measurements
+from eda.tables.measurements import Measurements, read_measurements
 from eda.tables.notation import is_missing
 from eda.tables.sheet import read_sheet
 from eda.text import labelled
@@ -96,16 +98,16 @@ def suggest(
     reading |= {"outcomes": list(goal.signs) if goal else [], "rules": rules}
     state = read_state(path, declared.space, candidates, baseline=declared.baseline, **reading)
     table, space = state.table, state.table.space
-    goal = goal or Goal.of({table.quantity: "min" if minimize else "max"})
+    stated = goal or Goal.of({table.quantity: "min" if minimize else "max"})
+    goal, limits = _split(stated, table)
     if out is not None and out.exists():
         _keep_results(out, state)
 
     inferred = list(ties.table_ties(table, space, listed=bool(candidates))) if rules else []
     held = dict(ties.typed_level(table, typed, "--same") for typed in same)
-    asked = [*declared.constraints, *(ties.excluded(table, typed) for typed in exclude)]
-    lasting = FeasibleSet(
-        space, declared.constraints, read_baseline(declared.baseline, space), hints=table.points
-    )
+    asked = [*declared.constraints, *limits]
+    lasting = FeasibleSet(space, asked, read_baseline(declared.baseline, space), hints=table.points)
+    asked = [*asked, *ties.excluded(table, exclude, held)]
     found = findings.examine(table, state.measured, goal, lasting, seed)
     constraints = [*asked, *ties.constraints_of(inferred)]
     try:
@@ -121,7 +123,7 @@ def suggest(
     else:
         plate.save(out)
     said = [
-        *wording.about_table(state, found, inferred, path),
+        *wording.about_table(state, found, stated, inferred, path),
         *wording.about_models(found),
         wording.about_plate(found, points, list(held), out, count),
     ]
@@ -144,11 +146,24 @@ def _stated_goal(column: str | None, minimize: bool | None, declared: Declared) 
         )
     if column and declared.require:
         declared = declared._replace(objectives={column: "min" if minimize else "max"})
-    goal = declared.goal()
+    # A table's 95% is read as 95, so a requirement's is too.
+    goal = declared._replace(require=tuple(own.rstrip("% ") for own in declared.require)).goal()
     for each in goal.requirements if goal and declared.baseline is None else ():
         if each.factor:
             raise click.UsageError(f"the requirement {each.text!r} needs a --baseline")
     return goal
+
+
+def _split(goal: Goal, table: Measurements) -> tuple[Goal, list[Bound]]:
+    """The goal for the results, and as constraints what it requires of variables."""
+    for name in goal.objectives.keys() - table.outcomes.keys():
+        raise click.UsageError(
+            f'{name} is a variable, so it cannot be an objective; bound it with --require "{name} '
+            f'<= NUMBER", or add --ignore {name} if it is measured'
+        )
+    kept = tuple(each for each in goal.requirements if each.outcome in table.outcomes)
+    limits = [ties.bounded(table, each) for each in goal.requirements if each not in kept]
+    return replace(goal, requirements=kept), limits
 
 
 def _keep_results(out: Path, state: State) -> None:

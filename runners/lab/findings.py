@@ -9,6 +9,7 @@ from eda.arrays import Flags, Floats, Indices, Points
 from eda.network.calibration import UNBOUNDED, Bounds
 from eda.search.goal import Goal
 from eda.search.outcomes import OutcomeArchive
+from eda.search.trust import FEWEST
 from eda.space.feasible import FeasibleSet
 from eda.table_model import TableFit, fit_outcome
 from eda.tables.headings import PERCENTAGES, Heading
@@ -53,8 +54,8 @@ class TableFindings:
             headings = [heading.replace("predicted", named) for heading in PREDICTIONS]
             columns |= {heading: [] for heading in headings}
             if name in self.telling and len(points):
-                predicted, low, high = self._draws(name, points, np.array([0.0, -1.0, 1.0]))
-                columns |= dict(zip(headings, _rounded(predicted, low, high), strict=True))
+                values = self._draws(name, points, np.array([0.0, -1.0, 1.0]))
+                columns |= dict(zip(headings, _rounded(values), strict=True))
         if self.goal.requirements:
             chances = self._chances(points)
             columns[CHANCE] = [f"{chance:.0%}" for chance in chances if not np.isnan(chance)]
@@ -62,9 +63,13 @@ class TableFindings:
 
     def _draws(self, name: str, points: Points, errors: Floats) -> Floats:
         """A row of values for each error."""
-        model = self.fits[name].model
+        model, _, (measured, predicted) = self.fits[name]
         assert model.posterior is not None
         widths = model.posterior.half_widths(points, LEVEL)
+        if len(measured):
+            # New rows lie near the best, where the fit has followed their luck and is too sure.
+            best = np.argsort(-self.goal.signs[name] * predicted)[: max(len(measured) // 3, FEWEST)]
+            widths = np.hypot(widths, np.median(np.abs(measured - predicted)[best]))
         return np.clip(model.at(points) + errors[:, np.newaxis] * widths, *model.bounds)
 
     def _chances(self, points: Points) -> Floats:
@@ -127,10 +132,8 @@ def _mean(values: Floats) -> float:
     return float(known.mean()) if len(known) else np.nan
 
 
-def _rounded(predicted: Floats, low: Floats, high: Floats) -> list[list[str]]:
-    """To a hundredth of the widest interval, or so."""
-    width = float((high - low).max()) or float(np.abs(predicted).max()) or 1.0
+def _rounded(values: Floats) -> list[list[str]]:
+    """Predictions and their ends, to about a hundredth of the widest interval or of their span."""
+    width = max(np.ptp(values, axis=0).max(), np.ptp(values) / 10) or np.abs(values).max() or 1.0
     places = 2 - int(np.floor(np.log10(width)))
-    return [
-        [f"{round(x, places) + 0.0:.10g}" for x in own.tolist()] for own in (predicted, low, high)
-    ]
+    return [[f"{round(x, places) + 0.0:.10g}" for x in own] for own in values.tolist()]

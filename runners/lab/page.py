@@ -35,6 +35,8 @@ def write_page(
         outcomes = [_outcome(findings, name, archive.points()) for name in findings.fits]
         several = len(findings.goal.signs) > 1 and len(archive)
         trade_off = embedded(_trade_off(archive)) if several else None
+    columns = (column for column in zip(*plate, strict=True) if any(column[1:]))
+    plate = list(zip(*columns, strict=True))  # without the columns that are yet to be filled in
     page = template("runners.lab", "table.html.jinja").render(
         title=title, said=said, plate=plate, outcomes=outcomes, trade_off=trade_off
     )

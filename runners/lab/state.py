@@ -9,6 +9,7 @@ import numpy as np
 from eda.arrays import Flags
 from eda.space.space import Space
 from eda.tables.files import Line
+from eda.tables.headings import Heading
 from eda.tables.measurements import Measurements, measurements
 from eda.tables.roles import Role
 from eda.tables.sheet import Sheet, read_sheet
@@ -45,16 +46,40 @@ def read_state(
     """Read the table, if there is one yet. `choices` are the options of `measurements`."""
     in_table = bool(path and candidates and candidates.exists() and path.samefile(candidates))
     offer = None if candidates is None or in_table else read_sheet(candidates, encoding=encoding)
+    own = None if path is None else read_sheet(path, encoding=encoding, sheet=sheet)
+    if choices.get("outcomes"):
+        choices |= _without_variables(own or offer, space, choices)
     results = list(choices.get("outcomes") or [choices.get("column") or "fitness"])
-    if path is not None:
-        own = read_sheet(path, encoding=encoding, sheet=sheet)
-    else:
+    if own is None:
         names = list(space.labels) if space else offer.header.words if offer else []
         own = Sheet(Line(Path("the new table"), 1, list(dict.fromkeys([*names, *results]))), [])
     if offer is not None:
         return _with_candidates(own, offer, space, results, choices)
     table = _read(own, space, choices)
     return State(table, _untouched(table) & in_table)
+
+
+def _without_variables(
+    sheet: Sheet | None, space: Space | None, choices: dict[str, Any]
+) -> dict[str, list[str]]:
+    """Choices in which no variable is an outcome, as "temperature <= 80" would make it.
+
+    The space or `include` says that it is one, or else its heading and its place before a result.
+    `ignore` says that it is not.
+    """
+    names: list[str] = choices["outcomes"]
+    if sheet is None or space is not None:
+        labels = [label.lower() for label in (space.labels if space else ())]
+        return {"outcomes": [name for name in names if name.lower() not in labels] or names}
+    included, ignored = (sheet.columns(choices.get(key) or ()) for key in ("include", "ignore"))
+    places = {name: c for name in names if (c := sheet.find(name)) is not None}
+    settings = {c for name, c in places.items() if Heading.of(name).setting} - ignored
+    last = max(set(places.values()) - settings, default=-1)
+    variables = included | {c for c in settings if c < last}
+    return {
+        "outcomes": [name for name in names if places.get(name) not in variables] or names,
+        "ignore": list(map(sheet.name, ignored - set(places.values()))),
+    }
 
 
 def _read(sheet: Sheet, space: Space | None, choices: dict[str, Any]) -> Measurements:

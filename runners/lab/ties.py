@@ -1,17 +1,23 @@
 """The constraints that a table implies, and those that a lab adds for one plate."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from eda.space.constraints import Bound, at_most, exactly
+from eda.search.goal import Requirement
+from eda.space.constraints import Bound, at_least, at_most, exactly
 from eda.space.levels import text
 from eda.space.space import Space
 from eda.tables.matching import level_number
 from eda.tables.measurements import Measurements
 from eda.tables.rules import table_rules
+from eda.tables.settings import amount
 from eda.tables.slips import near_misses
+
+STRICT_SHARE = 1e-4
+"""A strict bound on a range is moved inwards by this share of the range."""
 
 
 class Tie(NamedTuple):
@@ -72,19 +78,47 @@ def typed_level(table: Measurements, typed: str, flag: str) -> tuple[int, int | 
     variable = table.space.variables[i]
     number = level_number(typed[len(labels[i]) + 1 :], table.settings[i], variable)
     if number is None or not variable.holds(np.array([number]))[0]:
-        raise ValueError(f"{flag} {typed}: that is {variable.wanted()}")
+        hint = "; --space can add new ones" * (flag == "--same")
+        raise ValueError(f"{flag} {typed}: that is {variable.wanted()}{hint}")
     return i, number
 
 
-def excluded(table: Measurements, typed: str) -> Bound:
-    """The constraint of --exclude NAME=LEVEL."""
-    i, number = typed_level(table, typed, "--exclude")
-    if number is None or table.space.ranges[i]:
-        raise ValueError(
-            f"--exclude {typed}: give one of a list of levels, as in --exclude ligand=XPhos; "
-            "to narrow a range, use --space"
-        )
-    return without(table.space, i, [number])
+def excluded(
+    table: Measurements, typed: Sequence[str], same: Mapping[int, int | None]
+) -> list[Bound]:
+    """The constraints of each --exclude NAME=LEVEL. They must leave a level that `same` allows."""
+    gone = defaultdict[int, set[int]](set)
+    for each in typed:
+        i, number = typed_level(table, each, "--exclude")
+        if number is None or table.space.ranges[i]:
+            raise ValueError(
+                f"--exclude {each}: give one of a list of levels, as in --exclude ligand=XPhos; "
+                f'to narrow a range, use --space or --require "{table.space.labels[i]} <= NUMBER"'
+            )
+        gone[i].add(number)
+        if same.get(i) == number or (
+            len(gone[i]) == table.space.sizes[i] and i not in table.space.conditions
+        ):
+            raise ValueError(f"--exclude {each} leaves no {table.space.labels[i]} for the new rows")
+    return [without(table.space, i, sorted(numbers)) for i, numbers in gone.items()]
+
+
+def bounded(table: Measurements, requirement: Requirement) -> Bound:
+    """The constraint that a requirement is, if it names a variable and not a result."""
+    space, bound = table.space, requirement.bound({})
+    i, _ = typed_level(table, requirement.outcome, "--require")
+    own = space.variables[i]
+    if not np.isnan(bound) and own.is_range:
+        if requirement.strict:  # a range's bounds are met within rounding
+            bound += requirement.sign * STRICT_SHARE * np.ptp(own.amounts)
+        return (at_least if requirement.sign > 0 else at_most)(bound, of=[space.labels[i]])
+    setting = table.settings[i]
+    amounts = np.array(
+        [amount(level, setting.suffix, setting.notation) for level in own.levels[: own.size]]
+    )
+    if not (met := requirement.sign * (amounts - bound) >= 0).any():
+        raise ValueError(f"no level of the variable {space.labels[i]} meets {requirement.text!r}")
+    return without(space, i, np.flatnonzero(~met).tolist())
 
 
 def without(space: Space, i: int, numbers: Sequence[int]) -> Bound:

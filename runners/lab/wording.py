@@ -31,14 +31,14 @@ VERDICTS = ((0.7, "well"), (0.3, "roughly"), (0.05, "poorly"))
 
 
 def about_table(
-    state: State, findings: TableFindings, ties: Sequence[Tie], path: Path | None
+    state: State, findings: TableFindings, goal: Goal, ties: Sequence[Tie], path: Path | None
 ) -> Iterator[Said]:
     """How the table was read, and its best rows."""
     table, pending = state.table, np.flatnonzero(state.pending)
     rows = f"{path}, {counted(int(state.measured.sum()), 'result')}"
     yield (
         "Table",
-        [f"{rows if path else 'none yet, so this is a first plate'}; {_aim(findings.goal)}"],
+        [f"{rows if path else 'none yet, so this is a first plate'}; {_aim(goal)}"],
     )
     yield "Variables", variable_lines(table.space)
     lacking = {
@@ -91,6 +91,8 @@ def about_plate(
     elif findings.telling:
         each = "a prediction and its" if findings.goal.simple else "predictions and their"
         lines[0] += f", each with {each} {LEVEL:.0%} interval{'s' * (not findings.goal.simple)}"
+        if any(fit.model.r2 is None for fit in findings.telling.values()):
+            lines.append("These are guesses, since there are too few results to check them.")
     shared = {name: level for row in space.decode_all(plate) for name, level in dict(row).items()}
     held = [f"{name}={shared[name]}" for i in same if (name := space.labels[i]) in shared]
     return "Suggested", lines + [f"all at {', '.join(held)}"] * bool(held)

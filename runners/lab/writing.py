@@ -120,6 +120,9 @@ class Plate:
             for column, text in enumerate(row):
                 if text:
                     _store(book.active.cell(line, column + 1), text, self._notations[column])
+        for cells in book.active.columns:
+            width = max(len(str(cell.value or "")) for cell in cells)
+            book.active.column_dimensions[cells[0].column_letter].width = min(max(width + 2, 9), 40)
         book.save(buffer)
         return buffer.getvalue()
 
@@ -152,7 +155,9 @@ def _descriptions(
 def _store(cell: Any, text: str, notation: Notation) -> None:
     plain = not isinstance(text, TextCell) and PLAIN_NUMBER.fullmatch(text)
     value = number(text, notation) if plain or isinstance(text, NumberCell) else None
-    if value is None:
+    if text in ("True", "False"):
+        cell.value = text == "True"
+    elif value is None:
         cell.value = "'" * bool(ESCAPED.match(text)) + text
         cell.data_type, cell.number_format = "s", "@"  # never a formula, also once it is edited
     elif text.endswith("%"):

@@ -79,7 +79,7 @@ def test_a_trade_off_and_a_requirement_that_no_row_meets(walsh, typed):
     assert "Trade-off" in done.stderr
     assert list(rows_of(done.stdout)[0])[-1] == "predicted_purity_high"
     assert Path("p.html").read_text().count("<img") == 3
-    said = walsh('suggest r.csv --column yield --require "purity > 99.9"').stderr
+    said = walsh('suggest r.csv --column yield --require "purity > 99.9%"').stderr
     assert "the nearest misses purity > 99.9" in said
 
 
@@ -97,6 +97,8 @@ def test_a_trade_off_and_a_requirement_that_no_row_meets(walsh, typed):
         ("--column yield --same heat=500", 1, "not a number from"),
         ("--column yield --exclude metal=Ag", 1, "not among its levels"),
         ("--column yield --exclude heat=50", 1, "to narrow a range, use --space"),
+        ("--column yield --exclude metal=Cu --exclude metal=Pd", 1, "leaves no metal"),
+        ("--objective yield:max --objective heat:min --include heat", 2, "heat is a variable"),
     ],
 )
 def test_a_wrong_option_is_named(options, status, message, walsh, typed):
@@ -148,6 +150,15 @@ def test_a_plate_at_one_level_and_without_another(same, walsh, listed):
         row["ligand"] != "dppf" and row["CAS"] == f"{LIGANDS[row['ligand']]}-0" for row in rows
     )
     assert "best dppf (" in done.stderr
+
+
+@pytest.mark.parametrize("kind", ["typed", "listed"])
+def test_a_requirement_may_bound_a_variable(kind, walsh, request):
+    request.getfixturevalue(kind)
+    Path("r.csv").write_text(Path("r.csv").read_text().replace("heat", "temp"))
+    done = walsh('suggest r.csv --column yield --require "temp < 60" --count 2')
+    assert [float(row["temp"]) < 60 for row in rows_of(done.stdout)] == [True, True]
+    assert float(done.stderr.partition("temp=")[2].split()[0]) < 60  # the best row
 
 
 def test_a_range_is_held_equal(walsh, typed):
