@@ -97,7 +97,7 @@ def fit_table(
     constraints: object = (),
     baseline: Any = None,
 ) -> TableModel:
-    """Grow the hypergraph from a fixed table, and fit it.
+    """Fit a model to a fixed table of measurements, and find its interactions.
 
     Args:
         X: One row for each measurement: of 0s and 1s, or of levels in dicts or a data frame.

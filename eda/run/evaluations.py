@@ -46,7 +46,10 @@ class Evaluations:
 
     @property
     def outcomes(self) -> dict[str, Floats]:
-        """Each outcome at each of `points`, NaN if it was not measured. One number is "value"."""
+        """Each outcome at each of `points`, NaN if it was not measured.
+
+        A function that returns one number has the one outcome "value".
+        """
         return {VALUE: self.values}
 
     @property
@@ -62,7 +65,10 @@ class Evaluations:
 
     @cached_property
     def history(self) -> list[Improvement]:
-        """Each value that beat all before it, the data's best first. Under noise, single draws."""
+        """Each value that beat all before it, with its number of evaluations.
+
+        The best of the data comes first. Under noise, these are single draws.
+        """
         held = [each.value for each in self._held]
         return self._improvements(np.append(self._archive.measured[: self._rows], held))
 

@@ -43,10 +43,10 @@ class Options:
     names: One name for each bit, for summaries, plots and the columns of data frames.
     baseline: The present setting. It is evaluated first, and the result is compared with it.
     x0: One or more points to evaluate next.
-    constraints: Rules such as `eda.at_most(6)`, or cheap tests of a point. None is ever broken.
+    constraints: Rules that every point must meet, such as `eda.at_most(6)` or a cheap test.
     candidates: If given, only these points may be evaluated.
     data: Earlier measurements, which cost no budget: (points, values), a data frame or a path.
-    prior: A related problem's model, or the path of a saved one. Its edges are tried first.
+    prior: A related problem's model, or a saved one's path. Its interactions are tried first.
     objectives: For a function that returns a dict: each objective's name, with "max" or "min".
     require: What the answer's outcomes must meet, as in ["purity >= 95", "size <= baseline"].
     """
@@ -143,10 +143,9 @@ class LoopOptions(Options):
     max_time: Start no new evaluation after this many seconds.
     callback: Gets the result so far after each batch. A true return stops the run.
     progress: Show a bar on a terminal or in a notebook.
-    on_error: "raise" stops at an exception, NaN, timeout or dead worker. "skip" counts such a
-        point, or one that returns None, as failed, and goes on unless the function seems down.
+    on_error: "raise" stops at a failure. "skip" goes on, and also takes None for a failure.
     retries: How often a point that fails is tried again. All its tries are one evaluation.
-    redo_failures: First evaluate the journal's failed points again, in their places.
+    redo_failures: First evaluate the journal's failed points again.
     timeout: An evaluation that takes more seconds than this is killed, and has failed.
     workers: Evaluate in this many processes.
     executor: Evaluate on a `concurrent.futures` executor or a Dask client instead.

@@ -60,7 +60,7 @@ class OutcomesResult(Result):
 
     @property
     def models(self) -> Mapping[str, WalshModel]:
-        """The model of each outcome. That of one which is only recorded is fitted when read."""
+        """The model of each outcome. If the goal does not name it, it is fitted when read."""
         return _Models(self._names, lambda name: self._part(name).model)
 
     @property

@@ -36,7 +36,7 @@ class FrontPoint(NamedTuple):
 
 
 class Result(Evaluations):
-    """The best point of a run and the model behind it, all in the function's own sign.
+    """The best point of a run, and the model behind it.
 
     In a result taken while the run goes on, by a callback or from an `Optimizer`, the model and
     what depends on it are worked out when first read.
@@ -110,7 +110,7 @@ class Result(Evaluations):
 
     @property
     def gain(self) -> float | None:
-        """`fitness` less `baseline_fitness`, so below 0 for a gain when minimising. Else None."""
+        """`fitness` minus `baseline_fitness`, if both exist. Negative is good when minimising."""
         return None if (gain := self._findings.gain) is None else gain.value
 
     @property
@@ -129,7 +129,7 @@ class Result(Evaluations):
 
     @property
     def proofs(self) -> dict[tuple[str, ...], Proof]:
-        """The points, values and coefficient of each of `interactions` that a cube has proved."""
+        """The points, values and coefficient that prove each measured interaction."""
         found = self._findings.interactions
         proofs = zip(self.interactions, map(found.proof, found.established), strict=True)
         return {names: proof for names, proof in proofs if proof}
@@ -142,7 +142,7 @@ class Result(Evaluations):
 
     @property
     def models(self) -> Mapping[str, WalshModel]:
-        """The model of each outcome. That of one which is only recorded is fitted when read."""
+        """The model of each outcome, by its name."""
         return {VALUE: self.model}
 
     @property

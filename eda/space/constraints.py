@@ -112,12 +112,12 @@ def at_most(total: float, of: Variables | None = None, weights: Weights | None =
 
 
 def at_least(total: float, of: Variables | None = None, weights: Weights | None = None) -> Bound:
-    """At least so many two-level variables are on. `of` and `weights` are as in `at_most`."""
+    """Like `at_most`, for a lower bound."""
     return _bound("at_least", total, of, weights)
 
 
 def exactly(total: float, of: Variables | None = None, weights: Weights | None = None) -> Bound:
-    """Exactly so many two-level variables are on. `of` and `weights` are as in `at_most`."""
+    """Like `at_most`, for an exact count or sum."""
     return _bound("exactly", total, of, weights)
 
 

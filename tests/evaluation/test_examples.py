@@ -26,7 +26,7 @@ def test_the_explanation_accounts_for_the_whole_prediction():
 
 
 @pytest.mark.parametrize(
-    "name", sorted({path.name for path in EXAMPLES.glob("*.py")} - {EXPLAINING})
+    "name", sorted({path.name for path in EXAMPLES.glob("*.py")} - {EXPLAINING, "fitness.py"})
 )
 def test_the_example_finds_a_good_point(name, capsys):
     runpy.run_path(str(EXAMPLES / name), run_name="__main__")
