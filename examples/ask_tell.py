@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 import eda
 
 ADDITIVES = ["salt", "sugar", "zinc", "iron", "yeast", "urea", "biotin", "malt", "oil", "lime"]
+WEEKS, PLATE = 6, 12
 
 
 def measure(x):
@@ -17,11 +18,12 @@ def measure(x):
 def open_notebook(folder):
     """The journal is the only thing that has to last from one day to the next."""
     journal = Path(folder, "lab.jsonl")
-    return eda.Optimizer(len(ADDITIVES), seed=0, batch_size=12, names=ADDITIVES, journal=journal)
+    plan = {"budget": WEEKS * PLATE, "batch_size": PLATE, "seed": 0}
+    return eda.Optimizer(len(ADDITIVES), names=ADDITIVES, journal=journal, **plan)
 
 
 with TemporaryDirectory() as folder:
-    for week in range(1, 13):
+    for week in range(1, WEEKS + 1):
         with open_notebook(folder) as monday:
             plate = monday.ask()
         yields = [measure(recipe) for recipe in plate]

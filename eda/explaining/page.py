@@ -4,7 +4,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import matplotlib
 import numpy as np
 
 from eda.arrays import Points
@@ -141,8 +140,7 @@ def _curves(run: Findings, point: Points) -> list[Curve]:
 
 
 def _pictures(run: Findings, around: Points, *, alone: bool) -> dict[str, str]:
-    # Text stays text in these pictures, so that the browser draws names in any script.
-    with page_style(), matplotlib.rc_context({"svg.fonttype": "none"}):
+    with page_style(keep_text=True):
         figures = {}
         if np.isfinite(run.values).any():
             baseline = run.baseline and run.baseline.value

@@ -3,8 +3,6 @@
 from os import PathLike
 from pathlib import Path
 
-import matplotlib
-
 from eda.explaining import trade_off_summary
 from eda.explaining.page import SHOWN_ROWS, outcome_html, write_template
 from eda.explaining.trade_off import TradeOff
@@ -39,6 +37,6 @@ def _picture(run: TradeOff) -> str:
         "the baseline": run.baseline,
     }
     marked = {label: point.outcomes for label, point in ends.items() if point}
-    with page_style(), matplotlib.rc_context({"svg.fonttype": "none"}):
+    with page_style(keep_text=True):
         front = [point.outcomes for point in run.front]
         return embedded(front_figure(run.goal, run.columns, run.bounds, front, marked))

@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from typing import Any
 
 import jinja2
 import matplotlib.style
@@ -36,18 +37,22 @@ RC = {
 
 
 @contextmanager
-def page_style() -> Iterator[None]:
-    """The settings under which a page's figures are made and saved."""
-    with matplotlib.style.context(["default", RC]), warnings.catch_warnings():
+def page_style(*, keep_text: bool = False) -> Iterator[None]:
+    """The settings under which a page's figures are made and saved.
+
+    With `keep_text` the browser draws their text, and so can show names in any script.
+    """
+    fonts = {"svg.fonttype": "none" if keep_text else "path"}
+    with matplotlib.style.context(["default", RC, fonts]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show any script
         yield
 
 
-def embedded(figure: Figure) -> str:
-    """A figure as the source of an image that needs no file."""
-    image = BytesIO()
-    figure.savefig(image, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}"
+def embedded(figure: Figure, format: str = "svg", **options: Any) -> str:
+    """A figure as the source of an image that needs no file. The options are `savefig`'s."""
+    image, is_svg = BytesIO(), format == "svg"
+    figure.savefig(image, format=format, metadata={"Date": None} if is_svg else None, **options)
+    return f"data:image/{format}{'+xml' * is_svg};base64,{b64encode(image.getvalue()).decode()}"
 
 
 def template(package: str, name: str) -> jinja2.Template:

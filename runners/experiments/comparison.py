@@ -27,7 +27,7 @@ class Comparison:
 
     Attributes:
         folder: Where they are.
-        runs: A `Run` for each problem, learner and seed.
+        runs: A `RunRecord` for each problem, learner and seed.
         summaries: A `Summary` for each problem and learner.
     """
 

@@ -1,14 +1,12 @@
 """report.html, which needs no other file, and a PDF of each of its figures."""
 
-from base64 import b64encode
 from collections.abc import Sequence
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from eda.plots.style import page_style, template
+from eda.plots.style import embedded, page_style, template
 from runners.experiments import tables
 from runners.experiments.records import RunRecord, slug
 from runners.experiments.summary import Summary, grouped
@@ -122,13 +120,10 @@ def _saved(folder: Path, kind: str, label: str, figure: Figure) -> Picture:
     pdf = f"figures/{kind}-{slug(label)}.pdf"
     figure.savefig(folder / pdf, metadata={"CreationDate": None})
     figure.set_layout_engine("none")  # laid out once is enough, and it is most of the time
-    image = BytesIO()
     if kind == "hypergraphs":
-        figure.savefig(image, format="webp", dpi=PICTURE_DPI, pil_kwargs={"quality": 85})
+        source = embedded(figure, "webp", dpi=PICTURE_DPI, pil_kwargs={"quality": 85})
     else:
-        figure.savefig(image, format="svg", metadata={"Date": None})
-    media = "webp" if kind == "hypergraphs" else "svg+xml"
-    source = f"data:image/{media};base64,{b64encode(image.getvalue()).decode()}"
+        source = embedded(figure)
     return Picture(source, CAPTIONS[kind], pdf)
 
 

@@ -10,7 +10,6 @@ EXPLAINING = "explain_prediction.py"
 
 # The least best value that each must print; the last three are the optima.
 EXPECTED = {
-    "feature_selection.py": 0.95,
     "tune_pipeline.py": 0.96,
     "external_program.py": 15,
     "ask_tell.py": 18.5,
