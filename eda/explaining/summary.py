@@ -150,7 +150,7 @@ def run_rows(run: Findings) -> Rows:
         "Evaluations",
         [f"{len(run.values):,}{f' ({lost})' if lost else ''}{data}, seed {run.seed}"],
     )
-    reason = run.stop_reason
-    yield "Stopped", ["not yet" if reason is None else f"{reason}: {STOP_REASONS[reason]}"]
+    if reason := run.stop_reason:  # a journal or an Optimizer cannot tell whether the run is over
+        yield "Stopped", [f"{reason}: {STOP_REASONS[reason]}"]
     for hint in run.hints:
         yield "Hint", [hint]

@@ -229,7 +229,7 @@ class OutcomesResult(Result):
     @cached_property
     def _findings(self) -> Findings:
         own = self._part(self._goal.first)._findings
-        return replace(own, failures=self.failures, hints=self.hints)
+        return replace(own, failures=self.failures, hints=self.hints, seed=self.seed)
 
     def _findings_of(self, outcome: str | None) -> Findings:
         if outcome is None or outcome == self._goal.first:

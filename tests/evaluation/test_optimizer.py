@@ -13,7 +13,7 @@ def test_a_result_exists_from_the_start():
     result = eda.Optimizer(5).result
     assert (result.evaluations, result.x, result.stop_reason) == (0, None, None)
     assert (result.model.n, result.history) == (5, [])
-    assert "not yet" in str(result)
+    assert "Stopped" not in str(result)
 
 
 @pytest.mark.parametrize("batch_size", [None, 4])

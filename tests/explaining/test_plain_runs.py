@@ -1,5 +1,6 @@
-"""What a summary and a page lead with, where a run has no gain to share out."""
+"""What a summary and a page say of a run that has no gain to share out."""
 
+import optuna
 import pytest
 
 import eda
@@ -38,3 +39,10 @@ def test_without_a_baseline_the_answer_is_no_list_of_changes(tmp_path):
 def test_a_caution_rounds_r_squared_as_the_summary_does():
     trust = Trust(checks=10, r2=0.958)
     assert str(trust) in caution(trust)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_study_s_summary_has_the_sampler_s_own_seed(count):
+    study = optuna.create_study(directions=["minimize"] * count, sampler=eda.OptunaSampler(seed=7))
+    study.optimize(lambda trial: [trial.suggest_int("k", 1, 9)] * count, n_trials=3)
+    assert "seed 7\n" in f"{study.sampler.result}\n"
