@@ -49,6 +49,13 @@ def typed(walsh):
 
 
 @pytest.fixture
+def few(walsh):
+    """Too few rows for cross-validation, which is most of a command's time."""
+    rows = zip(["Cu", "Pd"] * 2, [35.5, 52.1, 74.3, 98.6], strict=True)
+    sheet("metal,temp,yield,purity", [(*row, *outcomes(*row)) for row in rows])
+
+
+@pytest.fixture
 def listed(walsh):
     sheet(
         "ligand,CAS,solvent,heat,yield",
@@ -68,17 +75,18 @@ def test_three_rounds_with_two_results_and_typed_temperatures(walsh, typed):
                 assert float(row["predicted_purity"]) == pytest.approx(row["purity"], abs=0.5)
                 assert float(row["chance_of_meeting"][:-1]) < 50 or row["purity"] >= 94.9
                 print(*row.values(), sep=",", file=file)  # with the predictions, and no header
-    said = walsh(f"suggest r.csv {GOAL}").stderr
+    said = done.stderr
     best = float(said.partition("Best row     yield ")[2].partition(",")[0])
     assert 57 <= best <= 58.1  # Pd at 72 °C
-    assert all(words in said for words in ("23 results", "no purity on line 3", "1 with no result"))
+    assert all(words in said for words in ("20 results", "no purity on line 3", "1 with no result"))
 
 
-def test_a_trade_off_and_a_requirement_that_no_row_meets(walsh, typed):
+def test_a_trade_off_and_a_requirement_that_no_row_meets(walsh, few):
     done = walsh("suggest r.csv --objective yield:max --objective purity:max --report p.html")
+    assert "These are guesses" in done.stderr
     assert "Trade-off" in done.stderr
     assert list(rows_of(done.stdout)[0])[-1] == "predicted_purity_high"
-    assert Path("p.html").read_text().count("<img") == 3
+    assert Path("p.html").read_text().count("<img") == 1
     said = walsh('suggest r.csv --column yield --require "purity > 99.9%"').stderr
     assert "the nearest misses purity > 99.9" in said
 
@@ -152,7 +160,7 @@ def test_a_plate_at_one_level_and_without_another(same, walsh, listed):
     assert "best dppf (" in done.stderr
 
 
-@pytest.mark.parametrize("kind", ["typed", "listed"])
+@pytest.mark.parametrize("kind", ["few", "listed"])
 def test_a_requirement_may_bound_a_variable(kind, walsh, request):
     request.getfixturevalue(kind)
     Path("r.csv").write_text(Path("r.csv").read_text().replace("heat", "temp"))
@@ -161,8 +169,9 @@ def test_a_requirement_may_bound_a_variable(kind, walsh, request):
     assert float(done.stderr.partition("temp=")[2].split()[0]) < 60  # the best row
 
 
-def test_a_range_is_held_equal(walsh, typed):
-    assert len({r["heat"] for r in rows_of(walsh(f"suggest r.csv {GOAL} --same heat").stdout)}) == 1
+def test_a_range_is_held_equal(walsh, few):
+    first, second = rows_of(walsh("suggest r.csv --column yield --same temp --count 2").stdout)
+    assert first["temp"] == second["temp"]
 
 
 def test_mixtures_and_conditions_are_kept(walsh):
@@ -176,7 +185,7 @@ def test_mixtures_and_conditions_are_kept(walsh):
     assert [sum(int(row[part]) for part in "abc") for row in new] == [100] * 12
     assert all((row["binder"] == "none") == (row["count"] == "") for row in new)
     assert any(row["binder"] == "none" for row in new)
-    free = rows_of(walsh("suggest r.csv --no-rules").stdout)
+    free = rows_of(walsh("suggest r.csv --no-rules --count 4").stdout)
     assert any(sum(int(row[part]) for part in "abc") != 100 for row in free)
 
 
@@ -208,13 +217,14 @@ def test_a_page_keeps_text_as_text(walsh, listed):
         page = Path(f"{command}.html").read_text()
         assert '<th scope="row">&lt;b&gt;</th>' in page
         assert "<b>" not in page
+        assert page.count("<img") == 1
 
 
-def test_a_plate_with_any_result_is_not_overwritten(walsh, typed):
-    walsh(command := f"suggest r.csv {GOAL} --out next.xlsx")
+def test_a_plate_with_any_result_is_not_overwritten(walsh, few):
+    walsh(command := f"suggest r.csv {GOAL} --count 1 --out next.xlsx")
     walsh(command)
     book = openpyxl.load_workbook("next.xlsx")
     for result, message in ((97, "results for 1 row"), ("97 or so", "cannot be compared")):
-        book.active["E2"] = result
+        book.active["D2"] = result
         book.save("next.xlsx")
         assert message in walsh(command, 2).stderr

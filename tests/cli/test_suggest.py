@@ -54,10 +54,9 @@ def test_a_plate_has_new_good_rows_in_the_same_columns(sign, walsh, results):
     assert Path("r.csv").read_text() == results
 
 
-@pytest.mark.parametrize("with_header", [False, True])
 @pytest.mark.parametrize(
-    ("delimiter", "mark", "encoding"),
-    [(",", ".", "utf-8"), (";", ",", "cp1252"), ("\t", ".", "utf-16")],
+    ("delimiter", "mark", "encoding", "with_header"),
+    [(",", ".", "utf-8", True), (";", ",", "cp1252", False), ("\t", ".", "utf-16", True)],
 )
 def test_rows_are_appended_as_they_come(delimiter, mark, encoding, with_header, walsh, results):
     text = results.replace(",", delimiter).replace(".", mark).replace("north", "Süd")

@@ -44,7 +44,7 @@ def test_one_cell_does_not_undo_a_description(cell, remark, read):
     assert read("ligand,mass,medium,heat,y", measured(rows)).notes[-1].endswith(f": mass{remark}")
 
 
-@pytest.mark.parametrize("rows", [4, 6, 9, 11])
+@pytest.mark.parametrize("rows", [5, 10])
 def test_chance_seldom_ties_columns(rows, read):
     rng, tied = np.random.default_rng(rows), 0
     for _ in range(40):

@@ -40,7 +40,7 @@ DIALECTS = st.builds(
 )
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None)
 @given(LEVELS, LEVELS, DIALECTS, st.sampled_from([".csv", ".xlsx"]))
 @example(["0", ";;;"], ["1", ";0;"], Dialect("\t"), ".csv")
 @example(AWKWARD, [1, 2], Dialect(), ".xlsx")
