@@ -114,7 +114,7 @@ class Judge:
             nameless = results.is_named_result(own) or not results.is_named_result(result)
             known = own.column in self._included or own.heading.setting or own.name in self._steps
             # What is filled in for rows that have no result yet was set.
-            known |= np.count_nonzero(result.gaps[result.codes] > own.gaps[own.codes]) > 1
+            known |= int(np.count_nonzero(result.gaps[result.codes] > own.gaps[own.codes])) > 1
             measured = measured + [own] * (own.column in self._free and nameless and not known)
         parts = results.averaged(result, nearest)
         return [own for own in measured if own not in parts]

@@ -1,7 +1,7 @@
 """A table as points of a space and their outcomes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
@@ -194,6 +194,13 @@ def measurements(
         rivals += [
             own.column for own in cast.possible_results if results.could_be_result(sheet, own)
         ]
+    else:
+        notes = [
+            f"{own.name} is taken to be a variable; if it was measured, name it with --ignore"
+            for own in cast.possible_results
+            if cast.roles[own.column] is Role.SETTING
+        ]
+        sheet = replace(sheet, notes=sheet.notes + notes)
     return Measurements(
         sheet,
         space,

@@ -91,7 +91,7 @@ class TableFindings:
 def examine(
     table: Measurements, measured: Flags, goal: Goal, declared: FeasibleSet, seed: int
 ) -> TableFindings:
-    """Fit the `measured` rows. Only those that meet the `declared` constraints can be the best."""
+    """Fit the `measured` rows. Only those in the `declared` set can be the best, if any are."""
     rows, space = np.flatnonzero(measured), table.space
     points, fits, suspects, columns = table.points[rows], {}, {}, {}
     for name, sign in goal.signs.items():
@@ -110,7 +110,9 @@ def examine(
     _, first, point_of = np.unique(points, axis=0, return_index=True, return_inverse=True)
     groups = np.split(np.argsort(point_of, kind="stable"), np.bincount(point_of).cumsum()[:-1])
     groups = [groups[k] for k in np.argsort(first)]
-    allowed = declared.region.contains(points) if declared.constraints else measured[rows]
+    allowed = space.holds(points)
+    if declared.constraints:
+        allowed[allowed] = declared.region.contains(points[allowed])
     for group in groups:
         means = {name: _mean(values[group]) for name, values in columns.items()}
         archive.add(points[group[0]], means, feasible=bool(allowed[group[0]] or not allowed.any()))

@@ -157,6 +157,7 @@ def _best_rows(findings: TableFindings) -> Iterator[Said]:
         outcomes, rows = archive.outcomes(row), findings.rows[row]
         values = [f"{name} " * (not goal.simple) + f"{outcomes[name]:.6g}" for name in goal.signs]
         where = "the mean of " * (len(rows) > 1) + table.lines(rows)
+        where += ", outside the space" * (not table.space.holds(archive.points(np.array([row])))[0])
         return f"{', '.join(values)} at {table.space.show(archive.points(row))} ({where})"
 
     if len(front := archive.front) > 1:

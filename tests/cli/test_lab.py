@@ -130,6 +130,17 @@ def test_the_goal_may_be_in_the_space_file(walsh, write):
     ]
 
 
+def test_the_best_row_is_in_the_space_or_says_that_it_is_not(walsh, write, few):
+    write("s.toml", '[variables]\nmetal = ["Ru", "Ir"]\ntemp = [40, 60]')
+    done = walsh("suggest r.csv --column yield --space s.toml")
+    assert {row["metal"] for row in rows_of(done.stdout)} == {"Ru", "Ir"}
+    assert "(line 5, outside the space)" in done.stderr
+    write("s.toml", '[variables]\nmetal = ["Cu"]\ntemp = { real = [30, 100], step = 5 }')
+    said = walsh("suggest r.csv --column yield --space s.toml --count 1").stderr
+    assert "29.7 at metal=Cu, temp=74.3 (line 4)" in said
+    assert "temp has levels" not in said
+
+
 def test_earlier_data_may_have_several_outcomes(typed):
     space = {"metal": ["Cu", "Pd"], "heat": eda.real(30, 110)}
     goal = {"objectives": {"yield": "max"}, "require": ["purity >= 95"]}

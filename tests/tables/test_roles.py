@@ -133,6 +133,7 @@ def test_other_results_are_known_by_name_by_their_gaps_or_as_parts_of_a_mean(rea
     pending = [*rows, (*GRID[0], "", "")]
     assert named(read("a,b,c,u,y", pending, column="y"), Role.RESULT) == ["u"]
     assert read("a,b,c,u,y", rows, column="y").space.n == 4
+    assert read("a,b,c,u,z", rows, column="z").notes[0].startswith("u is taken to be a variable")
 
 
 def test_a_column_that_may_be_either_is_asked_about(read):
