@@ -15,6 +15,7 @@ from eda.arrays import Flags, Floats, Points
 from eda.network.posterior import Posterior
 from eda.search.fresh import FIRST_POINTS
 from eda.search.gains import last_gain
+from eda.search.moves import needs_swaps
 from eda.search.outcomes import OutcomeArchive, undominated
 from eda.search.protocol import Context
 from eda.search.untried import Untried
@@ -24,6 +25,9 @@ EXPLORATION = 1.5
 
 A volume multiplies the objectives' gains, so they share the factor.
 """
+
+SWAP_EXPLORATION = 0.4
+"""The same when k of n are chosen. Few budgets cover even the k(n - k) swaps of one point."""
 
 STALL = 10
 """After so many evaluations without a gain that matters, untried levels count in full."""
@@ -82,7 +86,10 @@ class Acquisition:
         self._scales = [each.network.scale for each in objectives]
         self._cells = self._grid(self._front)
         self._untried, self._doubt = untried or None, 0.0
-        if self._untried and len(archive.front):
+        self.swapping = bool(len(self.leaders)) and needs_swaps(context, self.leaders[0])
+        """Whether the best point has so many neighbours that the search should stay among them."""
+        self._exploration = SWAP_EXPLORATION if self.swapping else EXPLORATION
+        if self._untried and len(archive.front) and not self.swapping:
             self._doubt = min((len(archive) - last_gain(archive)) / STALL, 1.0)
 
     def __call__(self, points: Points) -> Floats:
@@ -183,7 +190,7 @@ class Acquisition:
         for row, own in enumerate(edges):
             tails = _log_improvement(
                 means[row, :, None] - own,
-                EXPLORATION ** (1 / len(edges)) * deviations[row, :, None],
+                self._exploration ** (1 / len(edges)) * deviations[row, :, None],
             )
             logs += tails[:, 0]
             widths = -np.diff(np.exp(tails - tails[:, :1]), append=0)

@@ -190,7 +190,8 @@ class Confirming(Strategy):
         context, archive = self.context, self.context.archive
         idle = len(archive)
         if context.optimising and not self._is_checking() and len(archive.front):
-            idle -= max(last_gain(archive), self._began)
+            several = len(archive.goal.objectives) > 1  # then every new point of the front counts
+            idle -= max(archive.improved_at if several else last_gain(archive), self._began)
         idle = min(idle, int(self._length) - context.sweep)  # the search keeps at least a sweep
         cost = PER_VARIABLE * context.n
         return min(cost, LARGEST_SHARE * self._length, max(idle, SMALL_SHARE * self._length))

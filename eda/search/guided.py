@@ -46,6 +46,8 @@ class Guided:
         context = self._context
         pool = context.feasible.candidates
         pool = context.feasible.listed(LISTED) if pool is None else pool
+        if pool is None and promise.swapping:
+            pool = self._near(promise.leaders[0], taken, count)
         if pool is None:
             pool, promises = self._anneal(promise, count)
         else:
@@ -64,6 +66,15 @@ class Guided:
             picks = promise.varied(others, points, count)
         self.starts = np.delete(points, picks, axis=0)[:CHAINS]
         return list(points[picks])
+
+    def _near(self, point: Points, taken: Taken, count: int) -> Points | None:
+        """New neighbours of a point, or None if too few are left."""
+        context = self._context
+        starts = np.tile(point, (CHAINS * MAX_NEIGHBOURS + count, 1))
+        near = Taken(context, dict(taken.chosen))
+        near.choose(context.feasible.moved(context.rng, starts))
+        points = stacked(context, near.chosen.values())[len(taken.chosen) :]
+        return points if len(points) >= count else None
 
     def _anneal(self, promise: Acquisition, count: int) -> tuple[Points, Floats]:
         """Every neighbour that the chains considered, and its promise."""

@@ -38,6 +38,15 @@ def changed(context: Context, point: Points, variables: Indices) -> Points:
     return points if variables.ndim == 2 else points[0]
 
 
+def needs_swaps(context: Context, point: Points) -> bool:
+    """Whether constraints forbid most single flips of a point of bits, as a count does."""
+    if not (context.space.binary and context.feasible.constrained):
+        return False
+    variables = np.arange(context.n)[:: 1 + context.n // MAX_POOL]
+    flipped = point ^ (variables[:, np.newaxis] == np.arange(context.n))
+    return bool(context.feasible.contains(flipped).mean() < 0.5)
+
+
 def swapped(context: Context, point: Points, count: int) -> Points:
     """Neighbours that keep a count or a sum: a variable goes up where another goes down."""
     if context.feasible.constrained:

@@ -30,8 +30,8 @@ MOVES: dict[Move, float] = {
 }
 """Each kind of local move, with its weight among them while none is gaining."""
 
-NETWORK = len(MOVES)
-"""The network's place among the rivals, after the moves."""
+SWAP, NETWORK = list(MOVES).index(moves.ranked_swap), len(MOVES)
+"""Places among the rivals: that of the move that keeps to constraints, and the network's."""
 
 NETWORK_ODDS, EVEN_AT = 30.0, 500
 """The network starts with these odds against all moves, which are even by so many batches."""
@@ -125,7 +125,7 @@ class Proposer:
     def _draw(self, count: int, *, guided: bool) -> Indices:
         context, shares = self._context, np.array([*MOVES.values(), 0.0])
         if context.feasible.constrained:  # most other moves would break a constraint
-            shares[list(MOVES).index(moves.ranked_swap)] = shares.sum()
+            shares[SWAP] = shares.sum()
         comparable = context.archive.goal.simple and not context.noisy  # as a walk needs them
         if guided and not (comparable and context.feasible.candidates is None):
             return np.full(count, NETWORK)
@@ -175,6 +175,7 @@ class Proposer:
         for _ in range(TRIES):
             point, position = self._local.step(list(MOVES)[kind], guide)
             if not context.feasible.contains(point)[0]:
+                kind = SWAP
                 continue
             if taken.choose([point]):
                 self._sent[point.tobytes()] = (kind, position)

@@ -13,7 +13,10 @@ from eda.search.protocol import Context
 from eda.search.strategy import SHORT_RUN, Ending, ModelKind, Strategy
 
 LEAST_EXACT, AMPLE = 7, 16
-"""Exact growth needs so many sweeps, and with so many it is tried without asking for evidence."""
+"""Exact growth needs so many sweeps, and with so many it is tried without asking for evidence.
+
+A front comes only with the finished model, so it needs the second.
+"""
 
 
 class Strategies:
@@ -52,7 +55,7 @@ def next_strategy(strategies: Strategies, last: Ending, context: Context, spent:
 
 def _least_sweeps(context: Context, *, first: bool) -> float:
     """What must be left for exact growth to be worth a try."""
-    least = (
-        min(LEAST_EXACT, 1 + len(context.prior) / context.sweep) if context.prior else LEAST_EXACT
-    )
+    least: float = LEAST_EXACT if context.archive.goal.simple else AMPLE
+    if context.prior:
+        least = min(least, 1 + len(context.prior) / context.sweep)
     return min(least, 2) if first and not context.optimising else least

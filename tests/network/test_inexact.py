@@ -94,7 +94,7 @@ def test_a_wild_draw_does_not_win(noise, seed):
     assert result.x.all()
     fresh = result.values[-result.phases["comparing"] :]
     has_spike = (noise, seed) == ("spikes", 0)  # it is named, and stays in the mean
-    assert (fresh.max() > 50) == ("wild" in str(result).lower()) == has_spike
+    assert (fresh.max() > 50) == ("counted in the mean: 112" in str(result)) == has_spike
     assert result.fitness == pytest.approx(fresh.mean() if has_spike else 12, abs=0.5)
 
 
