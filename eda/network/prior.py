@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import minimize
 
 from eda.arrays import Floats, Indices, Points
 from eda.space.space import Space
@@ -115,6 +114,8 @@ def tuned(
     prior deviation. `owners` gives each single term's variable. With `restart` the values are
     unlike the last ones, so the search is longer, and may begin at the usual prior.
     """
+    from scipy.optimize import minimize  # slow to import, and many runs need none
+
     kernel = Kernel(space, points)
     features, edge_kernel = kernel.features(points), edges.T @ edges
     centres = Prior.usual(space.n, prior.belief).logs

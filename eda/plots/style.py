@@ -4,6 +4,7 @@ import warnings
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from io import BytesIO
 from typing import Any
 
@@ -55,6 +56,7 @@ def embedded(figure: Figure, format: str = "svg", **options: Any) -> str:
     return f"data:image/{format}{'+xml' * is_svg};base64,{b64encode(image.getvalue()).decode()}"
 
 
+@cache
 def template(package: str, name: str) -> jinja2.Template:
     """A package's template, which escapes what it is given and may include page.css."""
     environment = jinja2.Environment(

@@ -1,7 +1,6 @@
 """The front of a wide hypergraph, as far as weighted sums and a Pareto local search find it."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from eda.arrays import Floats, Indices, Points
 from eda.sampling.pareto import Criteria
@@ -90,5 +89,7 @@ def _worth_keeping(criteria: Criteria, values: Floats) -> Indices:
     front = rows[criteria.front(values[rows])]
     if not len(criteria.floors):
         return front
+    from scipy.spatial import KDTree  # slow to import, and many runs need none
+
     distances = KDTree(values[front]).query(values[rows])[0]
     return np.union1d(front, rows[np.argsort(distances, kind="stable")[: len(front) + NEAR_MISSES]])

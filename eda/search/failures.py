@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from eda.arrays import Floats, Points
@@ -34,6 +33,8 @@ def log_chance_of_value(context: Context) -> Callable[[Points], Floats]:
         margins = weights @ signed
         total = RIDGE * (weights @ weights) / 2 - log_expit(margins).sum()
         return float(total), RIDGE * weights - signed @ expit(-margins)
+
+    from scipy.optimize import minimize  # slow to import, and many runs need none
 
     options = {"maxiter": 50}
     weights = minimize(cost, np.zeros(len(signed)), jac=True, method="L-BFGS-B", options=options).x

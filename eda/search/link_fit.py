@@ -12,7 +12,6 @@ from itertools import product
 from math import expm1, log
 
 import numpy as np
-from scipy.optimize import least_squares
 from scipy.special import exprel
 
 from eda.arrays import Flags, Floats, Indices
@@ -87,6 +86,8 @@ def _tidied(number: float, size: float) -> list[float]:
 
 def _fit(squares: Floats, enough: int, bend: float, *, fixed: bool = True) -> tuple[float, float]:
     """The bend and the growth that suit `enough` squares best, by least trimmed squares."""
+
+    from scipy.optimize import least_squares  # slow to import, and many runs need none
 
     def misfits(free: Floats, rows: Indices | slice = slice(None)) -> Floats:
         return _contrasts(squares, free[0], free[1] if len(free) > 1 else bend)[rows]

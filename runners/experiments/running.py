@@ -11,6 +11,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import scipy.optimize  # noqa: F401  # now, so that no run is charged for it
 from threadpoolctl import threadpool_limits
 
 import eda.search.deum  # noqa: F401  # now, so that its BLAS is limited and no run is charged for it

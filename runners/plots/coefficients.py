@@ -33,6 +33,7 @@ def _draw(ax: Axes, probe: Probe, title: str) -> None:
     ax.axhline(0, color=COLOURS["no"], linewidth=0.6)
     labels = [",".join(map(str, edge)) for edge in edges]
     ax.set_xticks(range(len(edges)), labels, rotation=90, fontsize=7.5)
+    ticks = ax.get_xticklabels()
     for status, colour in COLOURS.items():
         places = [place for place, edge in enumerate(edges) if probe.status[edge] == status]
         means = [probe.mean[edges[place]] for place in places]
@@ -49,7 +50,7 @@ def _draw(ax: Axes, probe: Probe, title: str) -> None:
             label=status,
         )
         for place in places:
-            ax.get_xticklabels()[place].set_color(colour if status == "no" else INK)
+            ticks[place].set_color(colour if status == "no" else INK)
     ax.set_title(title, loc="left", color=INK, parse_math=False)
     ax.set(xlim=(-1, len(edges)), ylabel="mean ± σ")
     ax.spines[["top", "right"]].set_visible(False)
