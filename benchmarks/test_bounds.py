@@ -14,6 +14,7 @@ import pytest
 
 import eda
 import problems
+from eda.search.proposer import Proposer
 from problems.loading import load_table
 from runners.experiments.references import run_reference
 
@@ -22,13 +23,13 @@ POELWIJK = Path(__file__).parents[2] / "shared" / "data" / "landscapes" / "Poelw
 TRAP = problems.load("trap:n=50,k=5,shuffle,mask")
 
 
-def to_optimum(spec, seed):
+def to_optimum(spec, seed, link=float):
     problem = problems.load(f"{spec},shuffle,mask", seed=seed)
     result = eda.maximize(
-        problem,
+        lambda x: link(problem(x)),
         problem.n,
         budget=8000,
-        target=problem.optimum - 1e-9,
+        target=link(problem.optimum - 1e-9),
         seed=seed + 100,
     )
     assert result.stop_reason == "target"
@@ -72,6 +73,37 @@ def test_a_run_cut_short_is_no_worse_than_a_hill_climber(multiple):
         theirs = run_reference("one-plus-one", problem, 60, budget=multiple * 60, seed=seed)
         gains.append(ours.fitness - theirs.fitness)
     assert mean(gains) > 0
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        lambda value: float(np.float32(value / 7)),
+        lambda value: round(value / 7, 3),
+        lambda value: value / 7 + 1e11,
+    ],
+    ids=["float32", "three decimals", "shifted"],
+)
+def test_rounding_costs_little(link):
+    assert max(to_optimum("trap:n=100,k=5", seed, link).evaluations for seed in range(3)) < 900
+
+
+def test_a_complete_graph_of_pairs_is_learned_exactly():
+    matrix = np.triu(np.random.default_rng(0).normal(size=(30, 30)), 1)
+    result = eda.maximize(lambda x: x @ matrix @ x, 30, seed=0)
+    assert result.trust.exact
+    assert sum(len(edge) == 2 for edge in result.model.terms) == 30 * 29 / 2
+    assert result.evaluations < 1200
+
+
+def test_the_network_beats_local_moves_alone(monkeypatch):
+    def mean_cost():
+        costs = [problems.load("facility-location:n=30", seed=seed) for seed in range(3)]
+        return mean(eda.minimize(f, 30, budget=45, seed=0).fitness for f in costs)
+
+    guided = mean_cost()
+    monkeypatch.setattr(Proposer, "GUIDED", False)
+    assert guided < mean_cost() - 0.5
 
 
 def scrambled(x):

@@ -83,9 +83,9 @@ def test_a_mistake_gives_one_line(walsh, line, status, words):
 @pytest.mark.parametrize(
     "line",
     [
-        "run ones:n=5 --out kept.json",
+        "run ones:n=2 --out kept.json",
         "learn table.csv --out kept.json",
-        "probe ones:n=5 --subset 0,1 --plot kept.png",
+        "probe ones:n=5 --subset 0,1 --plot kept.svg",
     ],
 )
 def test_files_are_saved_though_the_output_has_no_reader(line, tmp_path, write):

@@ -101,7 +101,7 @@ def test_a_partial_batch_is_resumed_while_its_points_are_pending(run, f):
             while True:
                 yield Batch(context.random_points(8), "done")
 
-    result, _ = run(f, 30, budget=60, asynchronous=True, learner=Eager())
+    result, _ = run(f, 30, budget=30, asynchronous=True, learner=Eager())
     assert (result.phases["first"], "again" in result.phases) == (8, False)
     assert result.phases["done"] > 0
 

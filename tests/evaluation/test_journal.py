@@ -37,15 +37,15 @@ def test_the_same_call_goes_on_after_kill_9(start_script, tmp_path, path, wait_f
         import os, pathlib, time, eda
 
         def f(x):
-            if os.path.exists("hang") and len(open("run.jsonl").readlines()) > 20:
+            if os.path.exists("hang") and len(open("run.jsonl").readlines()) > 8:
                 pathlib.Path("hung").touch()
                 time.sleep(600)
             with open("calls", "a") as calls:
                 print(x, file=calls)
             return x[:8].sum() - 2 * x[0] * x[9]
 
-        result = eda.maximize(f, 12, budget=50, journal="run.jsonl", workers={workers})
-        again = eda.maximize(f, 12, budget=50, seed=result.seed, batch_size={workers})
+        result = eda.maximize(f, 12, budget=20, journal="run.jsonl", workers={workers})
+        again = eda.maximize(f, 12, budget=20, seed=result.seed, batch_size={workers})
         print(result.evaluations, (result.points == again.points).all())
     """
     (tmp_path / "hang").touch()
@@ -58,8 +58,8 @@ def test_the_same_call_goes_on_after_kill_9(start_script, tmp_path, path, wait_f
     finished = len(path.read_text().splitlines()) - 1
     (tmp_path / "hang").unlink()
     (tmp_path / "calls").unlink()
-    assert start_script(source).communicate(timeout=120)[0] == "50 True\n"
-    assert len((tmp_path / "calls").read_text().splitlines()) == (50 - finished) + 50
+    assert start_script(source).communicate(timeout=120)[0] == "20 True\n"
+    assert len((tmp_path / "calls").read_text().splitlines()) == (20 - finished) + 20
 
 
 @pytest.mark.parametrize("options", [{}, {"batch_size": 4}, {"noisy": True, "n": 3}])

@@ -18,9 +18,9 @@ def test_a_result_exists_from_the_start():
 
 @pytest.mark.parametrize("batch_size", [None, 4])
 def test_telling_one_at_a_time_in_any_order_gives_the_run_of_minimize(f, batch_size):
-    optimizer = eda.Optimizer(14, seed=3, budget=40, minimize=True, batch_size=batch_size)
-    while len(f.calls) < 40:
-        for x in optimizer.ask()[: 40 - len(f.calls)][::-1]:
+    optimizer = eda.Optimizer(14, seed=3, budget=24, minimize=True, batch_size=batch_size)
+    while len(f.calls) < 24:
+        for x in optimizer.ask()[: 24 - len(f.calls)][::-1]:
             optimizer.tell(x, f(x))
             assert optimizer.result.evaluations == len(f.calls)
     told = optimizer.result

@@ -23,10 +23,10 @@ def down_from(call, f):
 
 @pytest.mark.parametrize(
     ("call", "options"),
-    [(31, {}), (1, {"batch_size": 7}), (31, {"asynchronous": True, "batch_size": 3})],
+    [(9, {}), (1, {"batch_size": 14}), (9, {"asynchronous": True, "batch_size": 6})],
 )
 def test_after_an_outage_the_same_call_goes_on_as_if_there_was_none(f, tmp_path, call, options):
-    options |= {"budget": 120, "seed": 0, "on_error": "skip"}
+    options |= {"budget": 84, "seed": 0, "on_error": "skip"}
     stopped = eda.maximize(down_from(call, f), 20, journal=tmp_path / "run.jsonl", **options)
     assert (stopped.stop_reason, stopped.evaluations) == ("outage", len(f.calls))
     assert stopped.evaluations - stopped.failures == call - 1
@@ -34,7 +34,7 @@ def test_after_an_outage_the_same_call_goes_on_as_if_there_was_none(f, tmp_path,
     assert "no licence" in stopped.summary()
     f.calls.clear()
     resumed = eda.maximize(f, 20, journal=tmp_path / "run.jsonl", **options)
-    assert (len(f.calls), resumed.failures) == (121 - call, 0)
+    assert (len(f.calls), resumed.failures) == (85 - call, 0)
     assert np.array_equal(resumed.points, eda.maximize(f, 20, **options).points)
 
 
@@ -78,7 +78,7 @@ def test_a_point_is_tried_again_and_counts_once(f, on_error):
 
 
 def test_redone_failures_take_their_old_places(f, tmp_path):
-    options = {"budget": 30, "seed": 0, "on_error": "skip", "journal": tmp_path / "run.jsonl"}
+    options = {"budget": 16, "seed": 0, "on_error": "skip", "journal": tmp_path / "run.jsonl"}
     first = eda.maximize(lambda x: None if x[:2].any() else f(x), 10, **options)
     f.calls.clear()
     second = eda.maximize(lambda x: None if x[0] else f(x), 10, redo_failures=True, **options)

@@ -7,10 +7,14 @@ import threading
 import time
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 
+import cloudpickle
 import numpy as np
 import pytest
 
 import eda
+
+# Otherwise each worker would import this file, and pytest with it.
+cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 STARTS = ["100", "110", "111", "010", "001", "011"]
 

@@ -60,7 +60,7 @@ def test_a_run_goes_past_the_optimum_until_its_learner_converges(compare):
 
 
 def test_a_seed_picks_the_instance_for_every_learner(compare):
-    runs = compare("nk:n=10,k=2", ["subset-walsh", "random"], budget=50).runs
+    runs = compare("nk:n=10,k=2", ["subset-walsh", "random"], budget=8).runs
     instances = [problems.load("nk:n=10,k=2", seed=seed) for seed in (0, 1)]
     assert instances[0].optimum != instances[1].optimum
     for run in runs:
@@ -100,7 +100,7 @@ def test_scores_count_exact_hyperedges_and_the_pairs_within_them(compare):
 
 
 def test_what_is_unknown_is_empty_in_the_table(compare):
-    compare(["checkerboard:n=16", np.sum], [Fixed(), "random"], n=16, seeds=1, budget=100)
+    compare(["checkerboard:n=6", np.sum], [Fixed(), "random"], n=6, seeds=1, budget=20)
     no_edges, reference, unknown, _ = rows()
     assert (no_edges["edge_precision"], no_edges["edge_recall"]) == ("", "0.0")
     assert reference["edge_recall"] == reference["held_out_r2"] == ""
@@ -210,7 +210,7 @@ def test_a_grid_crosses_sizes_and_options_with_paths_from_its_own_folder(compare
     Path("study/problems.py").write_text("def f(x): return x[:3].prod()")
     Path("study/grid.toml").write_text(
         """
-        budget = 40
+        budget = 8
         seeds = [3]
         out = "results"
         problems = [{ name = "trap", k = 3, n = [12, 6] }, { name = "problems.py:f", n = 9 }]

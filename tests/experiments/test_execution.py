@@ -10,21 +10,22 @@ import pytest
 from problems import Problem
 
 LEARNERS = ["subset-walsh", "one-plus-one"]
+SMALL = {"seeds": 1, "budget": 16}
 
 
 def dies_once(marker):
     """A problem that kills the first worker to have evaluated it for a while, if armed."""
 
     def f(x):
-        if x.sum() == 9:
+        if x.sum() == 3:
             try:
                 marker.unlink()
             except FileNotFoundError:
-                return 9
+                return 3
             os.kill(os.getpid(), signal.SIGKILL)
         return x.sum()
 
-    return Problem("dies once", 10, f, optimum=10)
+    return Problem("dies once", 4, f, optimum=4)
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def study(compare, tmp_path):
     Path("problems.py").write_text("def f(x): return (x[1:] * x[:-1]).sum()")
     marker = tmp_path / "armed"
     problems = [dies_once(marker), "nk:n=10,k=2", {"name": "problems.py:f", "n": 10}]
-    here = compare(problems, LEARNERS, out="here")
+    here = compare(problems, LEARNERS, **SMALL, out="here")
     marker.touch()
     return problems, here, marker
 
@@ -41,7 +42,7 @@ def study(compare, tmp_path):
 def test_workers_give_the_same_results_though_one_is_killed(compare, study, results):
     problems, here, marker = study
     before = set(multiprocessing.active_children())
-    assert results(compare(problems, LEARNERS, workers=2)) == results(here)
+    assert results(compare(problems, LEARNERS, **SMALL, workers=2)) == results(here)
     assert not marker.exists()
     assert set(multiprocessing.active_children()) <= before
 
@@ -49,9 +50,9 @@ def test_workers_give_the_same_results_though_one_is_killed(compare, study, resu
 def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(compare, study, results):
     distributed = pytest.importorskip("distributed")
     problems, here, marker = study
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
     with distributed.LocalCluster(host="127.0.0.1", silence_logs=50, **options) as cluster:
-        there = compare(problems, LEARNERS, scheduler=cluster.scheduler_address)
+        there = compare(problems, LEARNERS, **SMALL, scheduler=cluster.scheduler_address)
     assert results(there) == results(here)
     assert not marker.exists()
 

@@ -35,7 +35,7 @@ def walsh_eda(line):
     return CliRunner().invoke(main, line.split())
 
 
-def test_the_command_reports_and_the_report_can_be_rebuilt(tmp_path, monkeypatch):
+def test_the_command_reports_with_every_kind_of_figure(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     done = walsh_eda(
         "compare trap:n=4,k=2 trap:n=6,k=2 --seeds 2 --budget 60 --out out "
@@ -51,11 +51,6 @@ def test_the_command_reports_and_the_report_can_be_rebuilt(tmp_path, monkeypatch
     page = Path("out/report.html")
     sources = [attributes["src"] for _, attributes in Page(page).tags if "src" in attributes]
     assert [source[:11] for source in sources] == ["data:image/"] * len(figures)
-
-    original = page.read_bytes()
-    page.unlink()
-    assert walsh_eda("report out").stdout == done.stdout
-    assert page.read_bytes() == original
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -95,10 +90,10 @@ def test_a_mistake_gets_one_line(tmp_path, monkeypatch, line, grid, message):
     assert done.stderr.count("\n") == 1
 
 
-def test_names_stay_text_in_the_page_and_the_spreadsheet(compare):
+def test_names_stay_text_in_the_spreadsheet_and_the_page_which_can_be_rebuilt(compare):
     learner = {"name": "subset-walsh", "label": AWKWARD}
     problems = [Problem(AWKWARD, 4, lambda x: x.prod() - 2), Problem("fails", 4, lambda x: "<b>")]
-    compare(problems, learner, seeds=1, report=True)
+    comparison = compare(problems, learner, seeds=1, report=True)
     page = Page(Path("out/report.html"))
     assert AWKWARD in page.text
     assert any("got '<b>'" in text for text in page.text)
@@ -107,6 +102,11 @@ def test_names_stay_text_in_the_page_and_the_spreadsheet(compare):
         row = next(csv.DictReader(file))
     assert row["problem"] == row["learner"] == f"'{AWKWARD}"
     assert row["best_fitness"] == "-1.0"
+
+    original = Path("out/report.html").read_bytes()
+    Path("out/report.html").unlink()
+    assert str(comparison) in walsh_eda("report out").stdout
+    assert Path("out/report.html").read_bytes() == original
 
 
 def test_a_users_function_gets_only_the_columns_that_are_known(compare):

@@ -63,8 +63,8 @@ def test_a_budget_beyond_the_space_still_ends(name, n):
 def test_no_infeasible_point_is_evaluated_and_the_baseline_comes_first(any_name):
     f, baseline = recording(lambda x: x @ np.arange(20)), [1] * 3 + [0] * 17
     rules = {"constraints": [eda.exactly(3), lambda x: not x[19]], "baseline": baseline}
-    trace = run_reference(any_name, f, 20, budget=13, seed=0, **rules)
-    assert len(set(f.seen)) == trace.evaluations == 13
+    trace = run_reference(any_name, f, 20, budget=12, seed=0, **rules)
+    assert len(set(f.seen)) == trace.evaluations == 12
     assert all(sum(x) == 3 and not x[19] for x in f.seen)
     assert f.seen[0] == tuple(baseline)
 

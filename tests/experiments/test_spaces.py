@@ -116,7 +116,7 @@ def test_a_learner_may_run_as_a_plain_deum_beside_the_shared_search(compare):
         ("Spy", "plain=False"),
         ("Spy:plain", "plain=True"),
     ]
-    line = "compare nk:n=12 --learners lasso:order=2,plain,lasso:order=2 --budget 60 --seeds 1"
+    line = "compare nk:n=12 --learners lasso:order=2,plain,lasso:order=2 --budget 20 --seeds 1"
     assert walsh_eda(*line.split(), "--no-report").exit_code == 0
     shared, plain = runners.Comparison("comparison").runs
     assert (plain.learner, plain.error, shared.error) == ("lasso:order=2,plain", None, None)

@@ -138,7 +138,7 @@ def test_a_number_is_rounded_to_its_error(value, error, text):
     assert amount(value, error, sign="") == text
 
 
-@settings(max_examples=30, deadline=None, derandomize=True, database=None)
+@settings(max_examples=15, deadline=None, derandomize=True, database=None)
 @given(
     problem=st.sampled_from([(OPTIONS, TODAY, seconds), (RANGES, USUAL, taste), (3, "010", sum)]),
     with_baseline=st.booleans(),

@@ -21,7 +21,7 @@ Y = 3 * X[:, 2] - 2 * X[:, 5] + X[:, 0] / 2
 
 
 def test_it_passes_the_estimator_checks():
-    check_estimator(eda.FeatureSelector(RidgeClassifier(), budget=2, cv=2))
+    check_estimator(eda.FeatureSelector(RidgeClassifier(), budget=1, cv=2))
 
 
 def test_it_keeps_the_names_of_the_best_columns_in_a_pipeline():

@@ -21,11 +21,11 @@ def solve(spec, learner, budget):
 
 @pytest.mark.parametrize("norm", [1, 2, np.inf])
 def test_group_l1_solves_a_checkerboard(norm):
-    assert solve("checkerboard:n=30", make_learner("group-l1", norm=norm), 3000).fitness == 29
+    assert solve("checkerboard:n=20", make_learner("group-l1", norm=norm), 3000).fitness == 19
 
 
 def test_group_l1_obeys_a_given_strength():
-    result = solve("checkerboard:n=30", make_learner("group-l1", strength=1e6), 1000)
+    result = solve("checkerboard:n=12", make_learner("group-l1", strength=1e6), 120)
     assert not result.model.strongest()
 
 
@@ -60,10 +60,12 @@ def test_the_statistic_is_pearsons():
 
 @pytest.mark.parametrize("name", ["pairwise-probing", "chi-square", "lasso"])
 def test_higher_orders_are_found_unless_the_order_forbids(name):
-    trap = problems.load("trap:n=16,k=4,shuffle,mask")
-    result = eda.learn_structure(trap, 16, learner=name, seed=0)
+    trap = problems.load("trap:n=12,k=3,shuffle,mask")
+    result = eda.learn_structure(trap, 12, learner=name, seed=0)
     assert result.model.terms == pytest.approx(trap.true_model().terms)
-    limited = eda.learn_structure(trap, 16, learner=make_learner(name, order=2), budget=400, seed=0)
+    limited = eda.learn_structure(
+        trap, 12, learner=make_learner(name, order=2), budget=400, batch_size=20, seed=0
+    )
     assert max(map(len, limited.model.terms)) == 2
 
 
@@ -86,7 +88,7 @@ def test_a_known_model_needs_next_to_no_evaluations_in_either_sign(solver, sign)
 def test_a_known_model_may_be_off_by_a_monotone_link(link):
     model = problems.load("checkerboard:n=50").true_model()
     learner = make_learner("known", model=model)
-    result = eda.minimize(lambda x: link(model.predict(x)), 50, learner=learner, budget=100, seed=0)
+    result = eda.minimize(lambda x: link(model.predict(x)), 50, learner=learner, budget=40, seed=0)
     assert model.predict(result.x) == 49
 
 

@@ -33,7 +33,7 @@ def test_the_edges_behind_a_monotone_link_are_found(link):
 
 
 def test_declared_noise_gives_the_optimum_its_edges_and_an_error_bar():
-    result = maximize(with_noise(TRAP, 1.0), TRAP.n, budget=2000, noisy=True)
+    result = maximize(with_noise(TRAP, 1.0), TRAP.n, budget=2000, batch_size=20, noisy=True)
     assert TRAP(result.x) == TRAP.optimum
     assert abs(result.fitness - TRAP.optimum) < 4 * result.standard_error < 1
     assert len(edges(result) ^ TRUE_EDGES) <= 3
@@ -41,20 +41,22 @@ def test_declared_noise_gives_the_optimum_its_edges_and_an_error_bar():
 
 
 def test_pure_noise_has_next_to_no_edges():
-    result = maximize(with_noise(lambda x: 0.0, 1.0), 20, budget=800, noisy=True)
+    result = maximize(with_noise(lambda x: 0.0, 1.0), 20, budget=800, batch_size=20, noisy=True)
     assert len(edges(result)) <= 2
     assert result.trust.r2 < 0.1
 
 
 def test_a_bent_function_is_not_taken_for_a_noisy_one():
-    assert not maximize(lambda x: x.sum() ** 2.0, 20, budget=300).hints
+    assert not maximize(lambda x: x.sum() ** 2.0, 20, budget=300, batch_size=10).hints
 
 
 @pytest.mark.parametrize("deviation", [0.2, 1.0])
 def test_undeclared_noise_gives_a_hint_and_repeats_nothing(deviation):
     seen, noisy = [], with_noise(TRAP, deviation)
-    result = maximize(lambda x: seen.append(x.tobytes()) or noisy(x), TRAP.n, budget=700)
-    assert len(set(seen)) == len(seen) == 700
+    result = maximize(
+        lambda x: seen.append(x.tobytes()) or noisy(x), TRAP.n, budget=300, batch_size=20
+    )
+    assert len(set(seen)) == len(seen) == 300
     assert "noisy=True" in result.hints[0]
 
 
@@ -104,5 +106,4 @@ def test_a_wild_draw_does_not_win(noise, seed):
 def test_tiny_flat_and_infeasible_functions(n, noisy, value):
     result = maximize(lambda x: value or x.sum() ** 3, n, budget=600, noisy=noisy, batch_size=50)
     assert result.evaluations == (600 if noisy else 2**n)
-    if value is None:
-        assert result.x.all()
+    assert result.fitness == pytest.approx(value or n**3)

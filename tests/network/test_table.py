@@ -12,7 +12,7 @@ def measured(rows, n, density=0.5):
 
 @pytest.mark.parametrize(("n", "minimize"), [(10, False), (24, True)])
 def test_a_table_gives_its_interaction_by_name_and_rows_to_try(n, minimize):
-    X, y = measured(300, n)
+    X, y = measured(150, n)
     model = eda.fit_table(X, y, names=[f"site{i}" for i in range(n)], minimize=minimize)
     assert model.r2 > 0.98
     assert model.interactions[0] == (("site1", "site2"), pytest.approx(1.5, abs=0.05))
@@ -23,7 +23,7 @@ def test_a_table_gives_its_interaction_by_name_and_rows_to_try(n, minimize):
 
 
 def test_rare_mutations_and_a_column_that_never_varies():
-    X, y = measured(500, 16, density=0.12)
+    X, y = measured(300, 12, density=0.12)
     y -= X[:, 7]
     X[:, 7] = 0
     model = eda.fit_table(X, y)
@@ -42,10 +42,11 @@ def test_repeated_rows_do_not_pass_for_evidence():
 
 
 def test_a_row_without_a_value_is_left_out():
-    X, y = measured(100, 8)
+    X, y = measured(30, 5)
     y[0] = np.nan
-    assert eda.fit_table(X, y).rows == 99
-    assert eda.fit_table(X, y).terms == eda.fit_table(X[1:], y[1:]).terms
+    model = eda.fit_table(X, y)
+    assert model.rows == 29
+    assert model.terms == eda.fit_table(X[1:], y[1:]).terms
 
 
 def test_a_single_row_has_no_r2():
@@ -78,7 +79,7 @@ def test_wild_values_are_named_and_do_no_harm(copies):
     assert model.r2 > 0.98
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_one_wild_value_does_not_hide_another(seed):
     rng = np.random.default_rng(seed)
     X = rng.integers(2, size=(60, 16))

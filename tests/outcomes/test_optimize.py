@@ -2,14 +2,19 @@
 
 import math
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
 
 import eda
 from eda.run.replay import result_of_journal
+
+# Otherwise each worker would import this file, and pytest with it.
+cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 SPACE = {
     "heat": eda.real(60, 110),
@@ -59,8 +64,8 @@ def check(result, evaluations):
     ],
 )
 def test_the_front_is_right_however_the_points_are_evaluated(f, options):
-    result = eda.optimize(f, SPACE, **BOTH, budget=24, **options)
-    check(result, 24)
+    result = eda.optimize(f, SPACE, **BOTH, budget=16, **options)
+    check(result, 16)
     if "constraints" in options:
         assert not any(x["stir"] and x["dry"] for x in result.points)
 
@@ -107,10 +112,10 @@ def test_a_journal_resumed_with_another_goal_repeats_nothing(tmp_path):
         calls.append(tuple(x.items()))
         return react(x)
 
-    eda.optimize(f, SPACE, objectives={"purity": "max"}, budget=12, journal=journal)
-    check(eda.optimize(f, SPACE, **BOTH, budget=20, journal=journal), 20)
-    check(eda.optimize(f, SPACE, **BOTH, budget=20, journal=journal), 20)
-    assert len(calls) == len(set(calls)) == 20
+    eda.optimize(f, SPACE, objectives={"purity": "max"}, budget=8, journal=journal)
+    check(eda.optimize(f, SPACE, **BOTH, budget=14, journal=journal), 14)
+    check(eda.optimize(f, SPACE, **BOTH, budget=14, journal=journal), 14)
+    assert len(calls) == len(set(calls)) == 14
 
 
 def test_a_baseline_without_the_outcome_of_a_requirement_stops_the_run(tmp_path):
@@ -129,7 +134,7 @@ def test_failed_and_infeasible_points_and_missing_outcomes_are_told_apart():
             raise RuntimeError("it boiled over")
         return math.inf if x["heat"] > 100 else react(x) | {"cost": None} if x["stir"] else react(x)
 
-    result = eda.optimize(f, SPACE, **BOTH, budget=30, on_error="skip")
+    result = eda.optimize(f, SPACE, **BOTH, budget=30, batch_size=5, on_error="skip")
     failed = sum(x["catalyst"] == "acid" for x in result.points)
     assert result.failures == failed > 0 and f"({failed} failed" in str(result)
     assert result.front and all(

@@ -78,6 +78,7 @@ def test_a_miss_names_the_requirement_that_it_breaks(tmp_path):
         require=needs,
         baseline=BASELINE,
         budget=30,
+        batch_size=5,
         seed=0,
     )
     said = rows(result)
@@ -164,7 +165,7 @@ def test_the_page_has_the_front_and_each_outcome_and_keeps_names_as_text(tmp_pat
     def f(x):
         return {"<b>time": build(x)["time"], "size": build(x)["size"], "<i>": 1}
 
-    result = eda.optimize(f, SPACE, objectives={"<b>time": "min", "size": "min"}, budget=20, seed=0)
+    result = eda.optimize(f, SPACE, objectives={"<b>time": "min", "size": "min"}, budget=12, seed=0)
     page = result.report(tmp_path / "run.html").read_text("utf-8")
     assert page.count('<details class="outcome"') == 2 and '<figure class="front">' in page
     for html in (page, result._repr_html_()):
@@ -213,6 +214,7 @@ def test_a_trade_is_shown_from_the_baseline_and_a_logarithmic_axis_has_plain_num
         require=["size <= 64"],
         baseline={"cache": 16, "lto": False},
         budget=40,
+        batch_size=4,
         seed=0,
     )
     assert rows(result)["Trades"][1].startswith(f"cache 16 → {result.x['cache']} ")

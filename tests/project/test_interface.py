@@ -5,6 +5,7 @@ import inspect
 import re
 import sys
 import tomllib
+from functools import cache
 from importlib import import_module
 from importlib.metadata import packages_distributions
 from pathlib import Path
@@ -26,18 +27,22 @@ EXPORTS = {
 }
 
 
+@cache
 def modules(package):
     files = sorted((ROOT / package).rglob("*.py"))
     return {file.relative_to(ROOT).as_posix(): ast.parse(file.read_bytes()) for file in files}
 
 
+@cache
 def imported(tree):
     """The packages that a module imports, wherever in it the import stands."""
+    names = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
+            names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield node.module.partition(".")[0]
+            names.add(node.module)
+    return {name.partition(".")[0] for name in names}
 
 
 def public_members(cls):
@@ -54,7 +59,7 @@ def public_members(cls):
 @pytest.mark.parametrize("package", LAYERS[:-1])
 def test_imports_go_from_runners_to_problems_to_eda(package):
     above = set(LAYERS[LAYERS.index(package) + 1 :])
-    assert [name for name, tree in modules(package).items() if above & set(imported(tree))] == []
+    assert [name for name, tree in modules(package).items() if above & imported(tree)] == []
 
 
 def test_every_imported_library_is_declared():

@@ -2,6 +2,7 @@
 
 import ast
 from collections import Counter
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -28,10 +29,16 @@ FILES = {
 }
 
 
+@cache
+def tree_of(module):
+    return ast.parse(FILES[module].read_bytes())
+
+
+@cache
 def imports(module):
     """Our modules that one imports, in functions and for type checkers too."""
     names = set()
-    for node in ast.walk(ast.parse(FILES[module].read_bytes())):
+    for node in ast.walk(tree_of(module)):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -71,6 +78,6 @@ def test_no_modules_form_a_circle():
 
 
 def test_each_class_has_a_name_of_its_own():
-    nodes = [node for file in FILES.values() for node in ast.parse(file.read_bytes()).body]
+    nodes = [node for module in FILES for node in tree_of(module).body]
     counts = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
     assert [name for name, count in counts.items() if count > 1] == []

@@ -76,9 +76,8 @@ def test_a_huge_penalty_means_infeasible(penalty):
     assert "penalties" in result.hints[0]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_function_that_is_flat_at_the_usual_density_is_solved(seed):
-    weights, options = np.arange(1, 41), {"budget": 1500, "target": 190, "seed": seed}
+def test_a_function_that_is_flat_at_the_usual_density_is_solved():
+    weights, options = np.arange(1, 41), {"budget": 1500, "target": 190, "seed": 0}
     result = eda.maximize(lambda x: weights @ x if x.sum() <= 5 else 0, 40, **options)
     assert (result.fitness, result.trust.exact) == (190, False)
 

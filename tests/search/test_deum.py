@@ -63,7 +63,7 @@ def test_given_edges_are_fitted(drive):
 
 def test_edges_that_are_wrongly_called_exact_still_converge_but_are_not_trusted(drive):
     learner = Says(edges=list(CHAIN.terms)[5:], exact=True)
-    search, _ = drive(learner, chain, N, budget=9999, until=converged)
+    search, _ = drive(learner, chain, N, budget=9999, batch_size=20, until=converged)
     trust = search.report().trust
     assert search.converged and not trust.exact and 0.9 < trust.r2 < 1
 
@@ -78,22 +78,25 @@ def test_the_run_goes_on_until_the_space_is_used_up(drive, exact, n):
 
 
 def test_an_infeasible_optimum_of_the_model_leads_to_the_best_feasible_point(drive):
-    weights = np.random.default_rng(1).random(40) + 0.1
-    model = WalshModel(40, {(i,): w / 2 for i, w in enumerate(weights)}, weights.sum() / 2)
+    weights = np.random.default_rng(1).random(20) + 0.1
+    model = WalshModel(20, {(i,): w / 2 for i, w in enumerate(weights)}, weights.sum() / 2)
     search, _ = drive(
         Says(model=model, exact=True),
-        lambda x: weights @ x if x.sum() <= 18 else -np.inf,
-        40,
+        lambda x: weights @ x if x.sum() <= 9 else -np.inf,
+        20,
         budget=10_000,
+        batch_size=10,
         until=converged,
     )
     assert search.converged and search.report().trust.exact
-    assert search.context.archive.values.max() == pytest.approx(np.sort(weights)[-18:].sum())
+    assert search.context.archive.values.max() == pytest.approx(np.sort(weights)[-9:].sum())
 
 
 def test_under_noise_the_answer_is_not_the_luckiest_draw(drive):
     noise = np.random.default_rng(0)
-    search, _ = drive(Says(), lambda x: x.sum() + noise.normal(), 12, budget=1500, noisy=True)
+    search, _ = drive(
+        Says(), lambda x: x.sum() + noise.normal(), 12, budget=1500, batch_size=20, noisy=True
+    )
     archive, estimate = search.context.archive, search.report().estimate
     assert archive.points(estimate.row).all()
     assert abs(estimate.mean.value - 12) < 4 * estimate.mean.error < 0.8

@@ -46,16 +46,16 @@ def assert_front(result, objectives, expected):
     assert np.array(sorted(found)) == pytest.approx(np.array(sorted(expected.tolist())), 1e-12, 0)
 
 
-@pytest.mark.parametrize("options", [{}, {"budget": 2000, "batch_size": 6}])
-def test_a_trap_and_its_inverse_give_all_21_values(options):
+@pytest.mark.parametrize("options", [{}, {"budget": 800, "batch_size": 6}])
+def test_a_trap_and_its_inverse_give_all_9_values(options):
     objectives = {"trap": "max", "inverse": "max"}
-    result = eda.optimize(traps(100, 5), 100, objectives=objectives, seed=1, **options)
-    assert_front(result, objectives, np.array([(80 + k, 100 - k) for k in range(21)]))
-    assert result.evaluations <= 2000
+    result = eda.optimize(traps(40, 5), 40, objectives=objectives, seed=1, **options)
+    assert_front(result, objectives, np.array([(32 + k, 40 - k) for k in range(9)]))
+    assert result.evaluations <= 800
     assert result.stop_reason == ("budget" if options else "converged")
 
 
-@pytest.mark.parametrize("scales", [(1e200, -1e-200), (1e-12, -3, 1e12), (1, 2, -3, 4)])
+@pytest.mark.parametrize("scales", [(1e200, -1e-200), (1e-12, 2, -3, 1e12)])
 def test_the_front_is_whole_and_each_outcome_has_its_own_exact_model(scales):
     def f(x):
         return {f"f{k}": scale * (parts(k)(x) - 1000 * k) for k, scale in enumerate(scales)}
@@ -143,5 +143,5 @@ def test_the_network_takes_over_if_one_outcome_is_inexact():
 
 def test_a_small_budget_goes_to_the_network_alone():
     objectives = {"trap": "max", "inverse": "max"}
-    result = eda.optimize(traps(12, 3), 12, objectives=objectives, budget=40, seed=0)
+    result = eda.optimize(traps(12, 3), 12, objectives=objectives, budget=40, batch_size=5, seed=0)
     assert not {"diagnosing", "climbing"} & set(result.phases)

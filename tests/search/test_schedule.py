@@ -8,7 +8,6 @@ import pytest
 
 import eda
 import problems
-from eda.search.proposer import Proposer
 from eda.search.survey import Survey
 
 TRAP = problems.load("trap:n=60,k=5,shuffle,mask")
@@ -69,16 +68,6 @@ def test_a_gain_earns_a_sweep_of_search_before_the_next_survey(monkeypatch):
     _, _, gaining, survey, search, *_ = stretches()
     assert gaining < n <= gaining + survey
     assert gaining + search >= n
-
-
-def test_the_network_beats_local_moves_alone(monkeypatch):
-    def mean_best():
-        costs = [problems.load("facility-location:n=30", seed=seed) for seed in range(3)]
-        return np.mean([maximize(lambda x, f=f: -f(x), 30, budget=45).fitness for f in costs])
-
-    guided = mean_best()
-    monkeypatch.setattr(Proposer, "GUIDED", False)
-    assert guided > mean_best() + 0.5
 
 
 def test_earlier_rows_lead_straight_to_the_optimum():

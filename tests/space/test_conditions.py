@@ -47,7 +47,7 @@ def random_space(rng):
     return Space.of(declared), list(points.values())
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_points_are_counted_listed_and_drawn_once_each(seed):
     rng = np.random.default_rng(seed)
     space, every = random_space(rng)

@@ -28,8 +28,8 @@ def watched(f, calls):
 def test_no_infeasible_point_is_evaluated(solve, options, constraint):
     calls, weights = [], np.random.default_rng(0).normal(size=30)
     f = watched(lambda x: weights @ x, calls)
-    result = solve(f, 30, constraints=[constraint], budget=25, seed=0, **options)
-    assert len(calls) == result.evaluations == 25
+    result = solve(f, 30, constraints=[constraint], budget=16, seed=0, **options)
+    assert len(calls) == result.evaluations == 16
     assert {x.sum() for x in calls} == {4}
 
 

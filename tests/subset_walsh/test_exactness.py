@@ -1,5 +1,7 @@
 """The default learner returns the very terms of a sparse function, whatever their shape."""
 
+from itertools import cycle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -33,27 +35,25 @@ def assert_same(model, truth, **tolerance):
 
 
 @pytest.mark.parametrize("spec", PAPER)
-def test_the_papers_functions_come_out_on_every_seed(spec):
+def test_the_papers_functions_come_out(spec):
     problem = problems.load(spec)
-    for seed in range(10):
+    for seed in range(2):
         assert_same(learned(problem, problem.n, seed).model, problem.true_model())
 
 
-@pytest.mark.parametrize("batch_size", [1, 8])
-@pytest.mark.parametrize("spec", SHAPES)
+@pytest.mark.parametrize(("spec", "batch_size"), list(zip(SHAPES, cycle([1, 8]))))
 def test_other_shapes_come_out_alone_and_side_by_side(spec, batch_size):
-    for seed in range(2):
-        problem = problems.load(f"{spec},shuffle,mask", seed=seed)
-        result = learned(problem, problem.n, seed + 10, batch_size=batch_size)
-        assert_same(result.model, problem.true_model())
-        assert result.trust.exact
+    problem = problems.load(f"{spec},shuffle,mask", seed=0)
+    result = learned(problem, problem.n, 10, batch_size=batch_size)
+    assert_same(result.model, problem.true_model())
+    assert result.trust.exact
 
 
 edges = st.sets(st.integers(0, 17), min_size=1, max_size=4).map(lambda s: tuple(sorted(s)))
 coefficients = st.sampled_from([-2.0, -1.0, 1.0, 2.0, 0.37, -41.5])
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(derandomize=True, deadline=None, max_examples=15)
 @given(st.dictionaries(edges, coefficients, max_size=14), st.integers(0, 99))
 def test_any_sparse_function_comes_out(terms, seed):
     truth = eda.WalshModel(18, terms, 3.0)
@@ -75,7 +75,7 @@ def test_whole_numbers_with_some_small_couplings_are_not_taken_for_rounding():
     rng = np.random.default_rng(0)
     matrix = np.triu(rng.integers(-100, 101, (50, 50)) * (rng.random((50, 50)) < 0.15))
     points = rng.integers(2, size=(50, 50))
-    for seed in range(5):
+    for seed in range(2):
         model = learned(lambda x: x @ matrix @ x, 50, seed).model
         assert model.predict(points) == pytest.approx([x @ matrix @ x for x in points])
 

@@ -63,7 +63,10 @@ def test_a_rate_of_levels_and_a_constant_is_learned():
 
 @pytest.mark.parametrize("link", [float, lambda v: math.tanh(v / 15)], ids=["none", "tanh"])
 def test_no_scale_is_claimed_where_none_fits(link):
-    assert eda.maximize(lambda x: link(TRAP(x)), 24, budget=170, seed=0).model.link is None
+    assert (
+        eda.maximize(lambda x: link(TRAP(x)), 24, budget=170, batch_size=10, seed=0).model.link
+        is None
+    )
 
 
 def test_a_fit_passes_over_the_pairs_that_interact():

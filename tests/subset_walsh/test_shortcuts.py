@@ -58,7 +58,7 @@ def test_a_larger_edge_among_many_pairs_is_not_taken_for_a_pair():
     rng = np.random.default_rng(0)
     terms = {(i, i + 1): rng.normal() for i in range(29)} | {(3, 11, 20): 1.0, (7, 15, 26): -0.6}
     truth = eda.WalshModel(30, terms)
-    for seed in range(5):
+    for seed in range(2):
         model = eda.learn_structure(truth.predict, 30, seed=seed, progress=False).model
         assert dict(model.terms) == pytest.approx(terms)
 

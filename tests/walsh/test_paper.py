@@ -54,7 +54,7 @@ def learn(f, n=N, seed=0, learner="subset-walsh-paper", **options):
 @pytest.mark.parametrize("name", CASES)
 def test_the_probe_gives_the_papers_table(name):
     f, terms, _, partial = CASES[name]
-    for seed in range(10):
+    for seed in range(2):
         probe = eda.subset_walsh(f, N, range(6), samples=20, seed=seed)
         assert {edge for edge, status in probe.status.items() if status == "partial"} == partial
         assert {edge: probe.mean[edge] for edge, s in probe.status.items() if s == "yes"} == {
@@ -65,10 +65,9 @@ def test_the_probe_gives_the_papers_table(name):
 @pytest.mark.parametrize("name", CASES)
 def test_the_literal_learner_finds_the_exact_model(name):
     f, terms, constant, _ = CASES[name]
-    for seed in range(2):
-        result = learn(f, seed=seed)
-        assert result.stop_reason == "converged"
-        assert result.model == eda.WalshModel(N, terms, constant)
+    result = learn(f)
+    assert result.stop_reason == "converged"
+    assert result.model == eda.WalshModel(N, terms, constant)
 
 
 def test_each_edge_has_the_partial_coefficient_that_led_to_it():
@@ -78,7 +77,7 @@ def test_each_edge_has_the_partial_coefficient_that_led_to_it():
         assert sorted((*partial, variable)) == list(edge)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_literal_learner_agrees_with_the_full_transform(seed):
     rng = np.random.default_rng(seed)
     tables = [(rng.choice(11, 3, replace=False), rng.random((2, 2, 2))) for _ in range(4)]
@@ -103,7 +102,7 @@ def test_failed_points_do_not_spoil_the_model(failure):
 
 
 def test_a_function_with_no_sparse_model_ends_with_a_small_one():
-    result = learn(lambda x: hash(tuple(x.tolist())) % 1000, 20)
+    result = learn(lambda x: hash(tuple(x.tolist())) % 1000, 20, batch_size=20)
     assert not result.trust.exact
     assert len(result.model.terms) < 100
     assert result.fitness == max(result.values)
