@@ -15,7 +15,8 @@ import problems
 
 LINKS = {
     "square": lambda value: value**2,
-    "exponential": math.exp,
+    "exponential": lambda value: math.exp(value / 10),
+    "reciprocal": lambda value: 1 / (110 - value),
     "logarithm": math.log,
     "float32": lambda value: float(np.float32(value / 7)),
     "3 decimals": lambda value: round(value / 7, 3),
