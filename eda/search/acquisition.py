@@ -14,7 +14,7 @@ from scipy.special import log_ndtr, ndtr
 from eda.arrays import Flags, Floats, Points
 from eda.network.posterior import Posterior
 from eda.search.fresh import FIRST_POINTS
-from eda.search.gains import last_gain
+from eda.search.gains import idle_variables, last_gain
 from eda.search.moves import needs_swaps
 from eda.search.outcomes import OutcomeArchive, undominated
 from eda.search.protocol import Context
@@ -31,6 +31,9 @@ SWAP_EXPLORATION = 0.4
 
 STALL = 10
 """After so many evaluations without a gain that matters, untried levels count in full."""
+
+LOG_NEVER = -1e6
+"""The log of a chance so small that such a point is chosen only if there is no other."""
 
 MOST_CELLS = 4096
 """A larger front is rounded to a grid of so many cells, which bounds the cost of a point."""
@@ -52,7 +55,7 @@ class Acquisition:
         untried: Untried | None = None,
     ) -> None:
         """`log_chance` says how likely a point is to have a value at all."""
-        self._context, self._log_chance = context, log_chance
+        self._context, self._log_chance_of_value = context, log_chance
         archive, goal = context.archive, context.archive.goal
         models = {name: each for name, each in context.models.items() if not each.all_alike}
         self._posteriors = [each.posterior() for each in models.values()]
@@ -85,6 +88,12 @@ class Acquisition:
         self._worst_start = np.array([scores.min() for scores in starts])
         self._scales = [each.network.scale for each in objectives]
         self._cells = self._grid(self._front)
+        self._idle = np.zeros(context.n, dtype=bool)
+        if archive.best_row is not None and not (context.noisy or context.space.binary):
+            self._best, self._idle = (
+                archive.points(archive.best_row),
+                idle_variables(archive, archive.best_row),
+            )
         self._untried, self._doubt = untried or None, 0.0
         self.swapping = bool(len(self.leaders)) and needs_swaps(context, self.leaders[0])
         """Whether the best point has so many neighbours that the search should stay among them."""
@@ -122,6 +131,13 @@ class Acquisition:
                 front = np.column_stack([front, means[: self._objectives, pick]])
                 front = front[:, undominated(front.T)]
         return picks
+
+    def _log_chance(self, points: Points) -> Floats:
+        """How likely each point is to have a value, other than the best point's own again."""
+        logs = self._log_chance_of_value(points)
+        if self._idle.any():
+            logs = logs + LOG_NEVER * ((points == self._best) | self._idle).all(axis=1)
+        return logs
 
     def _predicted(self, points: Points) -> tuple[Floats, Floats]:
         means, variances = np.empty((2, len(self._posteriors), len(points)))
@@ -188,10 +204,9 @@ class Acquisition:
             return logs
         edges, gains = cells[0], cells[1].reshape(1, -1)
         for row, own in enumerate(edges):
-            tails = _log_improvement(
-                means[row, :, None] - own,
-                self._exploration ** (1 / len(edges)) * deviations[row, :, None],
-            )
+            leads = means[row, :, None] - own
+            spreads = self._exploration ** (1 / len(edges)) * deviations[row, :, None]
+            tails = _log_improvement(leads, spreads)
             logs += tails[:, 0]
             widths = -np.diff(np.exp(tails - tails[:, :1]), append=0)
             if len(own) > 1:  # volume counts in the objectives' own units

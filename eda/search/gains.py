@@ -1,12 +1,19 @@
-"""When a search last gained something that matters. On ranges, tiny gains go on for ever."""
+"""When a search last gained something that matters, and which variables gain it nothing."""
 
 import numpy as np
 
+from eda.arrays import Flags
 from eda.search.archive import Archive
 from eda.search.fresh import FIRST_POINTS
 
 MATTERS = 0.05
-"""A gain matters if it is this share of what the search has gained since its first points."""
+"""A gain matters if it is this share of what the search has gained since its first points.
+
+On ranges, tiny gains go on for ever.
+"""
+
+TIES = 2
+"""A variable is idle once so many of its levels have given the very same outcomes."""
 
 
 def last_gain(archive: Archive) -> int:
@@ -19,3 +26,11 @@ def last_gain(archive: Archive) -> int:
         extent = max(np.ptp(best), abs(best.max() - np.median(first)))
         reached &= values >= best - MATTERS * extent
     return int(rows[reached.argmax(axis=1).max()]) + 1 if len(rows) else 0
+
+
+def idle_variables(archive: Archive, row: int) -> Flags:
+    """Which variables were changed alone from a row's point, and left every outcome as it was."""
+    values = np.array([archive.of(name).values for name in archive.goal.signs])
+    tied = np.flatnonzero((values == values[:, [row]]).all(axis=0))
+    changed = archive.points(tied) != archive.points(row)
+    return np.asarray(changed[changed.sum(axis=1) == 1].sum(axis=0) >= TIES)

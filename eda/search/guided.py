@@ -5,6 +5,7 @@ import numpy as np
 from eda.arrays import Floats, Points
 from eda.search.acquisition import Acquisition
 from eda.search.fresh import Taken, stacked
+from eda.search.promising import distinct
 from eda.search.protocol import Context
 
 CHAINS = 3
@@ -21,6 +22,9 @@ LISTED = 2048
 
 SHORTLIST_PER_POINT, MAX_SHORTLIST = 12, 1500
 """A batch is chosen from the best so many points that the chains have seen."""
+
+PARTS = 4
+"""Of those in one of so many parts of each range, only the best counts, or all would be alike."""
 
 
 class Guided:
@@ -57,7 +61,11 @@ class Guided:
         ]
         size = max(min(SHORTLIST_PER_POINT * (count + len(others)), MAX_SHORTLIST), count)
         shortlist = Taken(context, dict(taken.chosen))
-        for point in pool[np.argsort(-promises, kind="stable")]:
+        pool = pool[np.argsort(-promises, kind="stable")]
+        if context.space.continuous.any() and (count > 1 or len(others)):
+            pool = pool[[point not in taken for point in pool]]
+            pool = np.concatenate([distinct(context.space, pool, PARTS), pool])
+        for point in pool:
             if shortlist.choose([point]) and len(shortlist.chosen) >= size + len(taken.chosen):
                 break
         points = stacked(context, shortlist.chosen.values())[len(taken.chosen) :]

@@ -37,3 +37,27 @@ def test_an_optimum_is_found_to_a_thousandth_of_its_range():
         lambda p: (p["x"] / 10 - 0.123) ** 2 + (p["n"] / 1e9 - 0.77) ** 2, space, budget=70, seed=0
     )
     assert result.x == {"x": pytest.approx(1.23, abs=0.01), "n": pytest.approx(7.7e8, abs=1e6)}
+
+
+def test_a_range_without_an_effect_does_not_take_the_budget():
+    space = {"idle": eda.integer(100, 500), "k": eda.integer(1, 30)}
+    result = eda.maximize(lambda x: -abs(x["k"] - 4), space, budget=30, seed=1)
+    assert 1 <= sum(point["k"] == 4 for point in result.points) <= 5
+
+
+def test_a_batch_on_ranges_is_not_one_point_four_times():
+    space = {"a": eda.real(0, 1), "b": eda.real(0, 1), "c": eda.real(0, 1)}
+    rows = np.random.default_rng(0).random((15, 3))
+    optimizer = eda.Optimizer(space, seed=0)
+    optimizer.tell([dict(zip(space, row, strict=True)) for row in rows], rows.sum(axis=1))
+    batch = np.array([list(point.values()) for point in optimizer.ask(4)])
+    assert len(np.unique(np.round(4 * batch), axis=0)) == 4
+
+
+def test_the_network_tries_only_swaps_of_the_best_subset():
+    worth = np.random.default_rng(0).random(30)
+    options = {"constraints": [eda.exactly(5)], "budget": 25, "seed": 0}
+    result = eda.maximize(lambda x: np.sqrt(worth @ x) + x[:15].sum() % 2, 30, **options)
+    for row in range(10, 20):
+        best = result.points[result.values[:row].argmax()]
+        assert np.count_nonzero(result.points[row] != best) == 2
