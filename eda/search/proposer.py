@@ -5,7 +5,6 @@ from typing import ClassVar
 import numpy as np
 
 from eda.arrays import Edge, Indices, Points
-from eda.network.fit import REFIT_GROWTH
 from eda.network.posterior import Posterior
 from eda.sampling.sample import sample_optima
 from eda.search import moves
@@ -159,7 +158,8 @@ class Proposer:
         if missing := count - taken.choose(ahead):
             length = max(len(archive), context.budget or 0)
             # A new fit discards the choices that were not used.
-            before_refit = int(self._network_share * 2 * REFIT_GROWTH * len(archive))
+            due = context.network.rows_until_due(len(archive.usable()))
+            before_refit = int(self._network_share * max(due, 0))
             spare = min(length // ROWS_PER_SPARE_CHOICE, len(archive) // 20, before_refit)
             for model in models:
                 model.update()
