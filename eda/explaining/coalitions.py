@@ -8,14 +8,13 @@ from eda.arrays import Points
 from eda.learners.subset_walsh.diagnosis import NotSparse
 from eda.learners.subset_walsh.exact import ExactGrowth
 from eda.search.evidence import looks_sparse
+from eda.search.exact_search import TELLING_PROGRESS
 from eda.search.protocol import Batch, Context, Probing, Structure
+from eda.search.schedule import AMPLE
 from eda.walsh.model import WalshModel
 
-LEAST_EXACT = 16
-"""Exact growth is tried if the budget has so many evaluations for each variable."""
-
-EXACT_SHARE, TELLING_PROGRESS = 0.85, 0.15
-"""It ends at this share of the budget, or when, this far through, it looks set to pass that."""
+EXACT_SHARE = 0.85
+"""Exact growth ends at this share of the budget, or when it looks set to pass that."""
 
 PAIRS_PER_DRAW = 16
 
@@ -47,7 +46,7 @@ class Coalitions:
         archive, budget = context.archive, context.budget or 0
         if self._structure.model is None:
             possible = not (context.noisy or context.feasible.constrained) and len(archive.usable())
-            ample = LEAST_EXACT * context.n <= budget < context.space.size
+            ample = AMPLE * context.sweep <= budget < context.space.size
             if possible and (context.prior or (ample and (yield from looks_sparse(context)))):
                 self._growth = ExactGrowth(context)
         if self._growth and self._is_affordable(len(archive), budget):
