@@ -192,6 +192,7 @@ class Confirming(Strategy):
         if context.optimising and not self._is_checking() and len(archive.front):
             several = len(archive.goal.objectives) > 1  # then every new point of the front counts
             idle -= max(archive.improved_at if several else last_gain(archive), self._began)
+            idle *= idle >= context.sweep  # or it has not stalled yet
         idle = min(idle, int(self._length) - context.sweep)  # the search keeps at least a sweep
         cost = PER_VARIABLE * context.n
         return min(cost, LARGEST_SHARE * self._length, max(idle, SMALL_SHARE * self._length))

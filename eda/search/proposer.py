@@ -42,7 +42,7 @@ PRIOR_GAINS, PRIOR_STEPS = 0.5, 20
 """A rival without a record is taken to have gained this often in so many steps."""
 
 START_SHARE, MOST_STARTS = 0.2, 16
-"""The start grows to this share of the budget and this size, or to 4 points a level."""
+"""On ordered levels the start grows to 4 points a level, up to this share and size."""
 
 ROWS_PER_SPARE_CHOICE = 150
 """For each so many rows of a run the network chooses one more point ahead, to save time."""
@@ -73,7 +73,8 @@ class Proposer:
         self._edges: list[Edge] = []
         self._far: list[Points] = []
         self._untried = Untried(context.space)
-        most = min(START_SHARE * (context.budget or 0), MOST_STARTS, 4 * context.space.sizes.max())
+        levels = context.space.sizes[context.space.ordered].max(initial=0)
+        most = min(START_SHARE * (context.budget or 0), MOST_STARTS, 4 * levels)
         self._first = max(int(most), FIRST_POINTS)
 
     def propose(self, count: int, exact: Guide | None = None) -> Batch:

@@ -15,17 +15,20 @@ from eda.space.variable import KNOTS
 LEVEL_VARIANCE, PAIR_VARIANCE = 2.0, 4.0
 """What an untried level adds to a point's variance, and all the untried pairs of two variables."""
 
-MOST_LEVELS = 1000
-"""With more levels than this, their pairs are too many to keep track of."""
+MOST_LEVELS = 64
+"""With more levels than this, their pairs are too many to try, and would only distract."""
 
 
 class Untried:
-    """An ordered variable with many levels counts as two: its lower and its upper half."""
+    """An ordered variable with many levels counts as two: its lower and its upper half.
+
+    Bits alone are left out, since the first points try nearly all their pairs.
+    """
 
     def __init__(self, space: Space) -> None:
         self._space = space
         self._sizes = np.where(space.ordered & (space.sizes > KNOTS), 2, space.sizes)
-        sizes = self._sizes * (self._sizes.sum() <= MOST_LEVELS)
+        sizes = self._sizes * (self._sizes.sum() <= MOST_LEVELS and not space.binary)
         self._owners = owners = np.repeat(np.arange(space.n), sizes)
         self._levels = np.arange(len(owners)) - (sizes.cumsum() - sizes)[owners]
         shares = 1 / sizes[owners]
