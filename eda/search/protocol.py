@@ -68,10 +68,10 @@ class Context:
     """The value at which the run ends, in the sign that is maximised."""
     plain: bool = False
     """Run the learner in DEUM as published, without the other proposers."""
-    left_in_time: float = math.inf
-    """About how many more evaluations a time limit allows, once half of it has passed."""
     pending: dict[bytes, Points] = field(default_factory=dict)
     """The points that are handed out and have no value yet, by `point.tobytes()`."""
+    left_in_time: float = math.inf
+    """About how many more evaluations a time limit allows, once half of it has passed."""
     link: Link | None = None
     """For `probe`: the scale on which pairs of variables add up, if not the function's own."""
 

@@ -1,6 +1,6 @@
 """Describes what programs can rely on. Run by a release, it prints that release's sample:
 
-python tests/project/surface.py > tests/samples/surface-VERSION.json
+python tests/project/surface.py > tests/samples/surface-RELEASE.json
 """
 
 import inspect
@@ -33,6 +33,7 @@ JSON_COMMANDS = [
     "learn trap:n=8,k=4 --seed 0 --explain",
     "learn table.csv",
     "probe trap:n=8,k=4 --subset 0,1 --seed 0",
+    "run trap:n=8,k=4 --seed 0 --budget 20 --space space.toml",
 ]
 
 X = np.array([[int(bit) for bit in f"{row:05b}"] for row in range(28)])
@@ -81,6 +82,9 @@ def objects():
         "context": seen[0],
         "context.archive": seen[0].archive,
         "Structure()": eda.Structure(),
+        "result.explain()": result.explain(),
+        "explain()": eda.explain(np.sum, 3, seed=0),
+        "OptunaSampler()": eda.OptunaSampler(),
         "Optimizer()": eda.Optimizer(4),
         "subset_walsh()": eda.subset_walsh(np.sum, 4, [0, 1]),
         "fit_table()": eda.fit_table(X, Y),
@@ -157,6 +161,7 @@ def printed_keys(line):
 def surface():
     with TemporaryDirectory() as folder, chdir(folder):
         Path("clauses.wcnf").write_text("h 1 2 0\n3 -1 0\n4 -2 0\n")
+        Path("space.toml").write_text("[[constraints]]\nat_most = 5\n")
         table = np.column_stack([X, Y])
         np.savetxt("table.csv", table, "%d", ",", header="a,b,c,d,e,fitness", comments="")
         instances = objects()

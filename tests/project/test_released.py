@@ -13,7 +13,6 @@ import eda
 
 HERE = Path(__file__).parent
 SAMPLES = HERE.parent / "samples"
-RELEASED = json.loads((SAMPLES / "surface-0.1.0.json").read_text(encoding="utf-8"))
 
 
 def positional(parameters):
@@ -42,14 +41,20 @@ def test_a_change_of_parameters_is_judged_by_the_calls_that_it_breaks(new, fault
     assert broken_calls(["f", "n", "*", "seed=0"], new.split()) == faults
 
 
-def test_the_released_surface_is_part_of_the_present_one():
-    present = runpy.run_path(HERE / "surface.py")["surface"]()
+@pytest.fixture(scope="module")
+def present():
+    return runpy.run_path(HERE / "surface.py")["surface"]()
+
+
+@pytest.mark.parametrize("release", ["cebdd7c", "aad0ea7"])
+def test_the_released_surface_is_part_of_the_present_one(release, present):
+    released = json.loads((SAMPLES / f"surface-{release}.json").read_text(encoding="utf-8"))
     faults = {
         name: broken_calls(old, present["parameters"].get(name, ["gone"]))
-        for name, old in RELEASED["parameters"].items()
+        for name, old in released["parameters"].items()
     } | {
         name: sorted(set(old) - set(present["names"].get(name, [])))
-        for name, old in RELEASED["names"].items()
+        for name, old in released["names"].items()
     }
     assert {name: found for name, found in faults.items() if found} == {}
 
