@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("--no-spex", action="store_true", help="ProxySPEX takes most of the time")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    print(f"shap {version('shap')}, shapiq {version('shapiq')}")
+    print(*(f"{name} {version(name)}" for name in ["shap", "shapiq"][: 2 - args.no_spex]))
     print("                Shapley error                              R²")
     print("model    calls  eda.explain  KernelSHAP  with l1_reg=0     eda.explain  ProxySPEX")
     fresh = np.random.default_rng(0).integers(2, size=(FRESH, N))

@@ -78,7 +78,7 @@ class Interactions:
 
     @cached_property
     def suspected(self) -> dict[Edge, float]:
-        """The model's other edges and the likeliest further ones, if no cube clears them."""
+        """The other likely edges among the answer's active variables, if no cube clears them."""
         if self.by_model:
             return {}
         model, n = self._model, self._model.n
@@ -87,10 +87,15 @@ class Interactions:
         chances = LinearFit(self._archive, RECENT_ROWS).suspects(list(self.sizes)) or {}
         likely = (e for e, chance in chances.items() if chance * comb(n, len(e)) < FALSE_SUSPECTS)
         sizes |= {e: strength(model.table(e)) * 2 ** len(e) for e in islice(likely, MOST_SUSPECTS)}
+        best = self._archive.best_row
+        active = (
+            [True] * n if best is None else self._archive.space.active(self._archive.points(best))
+        )
         doubtful = {
             edge: size
             for edge, size in sizes.items()
-            if not (edge in self.cubes.tested or self.hold(edge) or self._is_condition(edge))
+            if all(active[i] for i in edge)
+            and not (edge in self.cubes.tested or self.hold(edge) or self._is_condition(edge))
         }
         return {edge: doubtful[edge] for edge in _outermost(doubtful)}
 

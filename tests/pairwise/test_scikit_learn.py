@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_predict
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -16,6 +17,8 @@ X = Y[..., None] + rng.normal(size=(60, 3, 2))
 
 @parametrize_with_checks([PairwiseMRF(tol=0.1), PairwiseCRF(tol=0.1)])
 def test_the_estimator_checks(estimator, check):
+    if sklearn.__version__.startswith("1.6") and "positive_only_tag" in repr(check):
+        pytest.skip("this version's check itself crashes on the integers that it makes for levels")
     check(estimator)
 
 
