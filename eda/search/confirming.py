@@ -149,12 +149,20 @@ class Confirming(Strategy):
         answer = archive.points(row)
         if len(rows):
             rival = archive.points(int(rows[archive.predictions(model, rows).argmax()]))
-            lead, error = difference(model, rival, answer)
-            if draws < TRUSTED_DRAWS or row in own or lead > LOWER_BOUND_Z * error:
+            if draws < TRUSTED_DRAWS or row in own or self._surely_beats(rival, answer):
                 answer = rival
         if baseline is None:
             return answer
         return without_idle_changes(context, [model], answer, baseline)
+
+    def _surely_beats(self, rival: Points, leader: Points) -> bool:
+        """Judged without the rival's own draws, since one wild draw may be why it was chosen."""
+        if (rival == leader).all():
+            return False
+        archive = self.context.archive
+        others = np.setdiff1d(archive.usable(), archive.rows_of(rival))
+        lead, error = difference(self.context.model.fork().fitted_to(others), rival, leader)
+        return lead > LOWER_BOUND_Z * error
 
     def _search(self) -> Probing[bool]:
         """Search for one batch, since a generation would leave too little. Say if it did."""
