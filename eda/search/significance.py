@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations, islice
 
 import numpy as np
+from scipy.linalg import qr
 from scipy.special import fdtrc
 
 from eda import outliers
@@ -183,15 +184,16 @@ def _with_parts(edges: Iterable[Edge]) -> list[Edge]:
     return list(dict.fromkeys(parts))
 
 
-def _span(columns: Floats, beyond: Floats | None = None, size: float = 0.0) -> Floats:
+def _span(columns: Floats, beyond: Floats | None = None, least: float = 0.0) -> Floats:
     """An orthonormal basis of the columns, less what some orthonormal others hold of them."""
     if not columns.size:
         return columns
-    least = ROUNDING * (size or np.linalg.norm(columns))
+    least = least or ROUNDING * float(np.linalg.norm(columns))
     if beyond is not None:
         columns = columns - beyond @ (beyond.T @ columns)
-    directions, lengths, _ = np.linalg.svd(columns, full_matrices=False)
-    return np.asarray(directions[:, lengths > least])
+    # An SVD of many dependent columns can fail to converge. QR has nothing to iterate.
+    directions, triangle, _ = qr(columns, mode="economic", pivoting=True, check_finite=False)
+    return np.asarray(directions[:, np.abs(triangle.diagonal()) > least])
 
 
 class _Solution:
@@ -210,6 +212,5 @@ class _Solution:
 
     def directions(self, columns: slice) -> Floats:
         """An orthonormal basis of what these columns explain, and no others could."""
-        vectors, lengths, _ = np.linalg.svd(self._missing[columns], full_matrices=False)
-        shared, own = vectors[:, lengths > 1e-5], self._inverse[columns].T
-        return _span(own - own @ shared @ shared.T, size=float(np.linalg.norm(own)))
+        shared, own = _span(self._missing[columns], least=1e-5), self._inverse[columns].T
+        return _span(own - own @ shared @ shared.T, least=ROUNDING * float(np.linalg.norm(own)))
