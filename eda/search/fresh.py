@@ -9,6 +9,7 @@ import numpy as np
 
 from eda.arrays import Floats, Points
 from eda.search.protocol import Context
+from eda.space.space import Space
 
 FIRST_POINTS = 8
 """So many balanced points come before the first fit."""
@@ -29,9 +30,21 @@ class Taken:
         """Add new candidates to the batch until it has `most`. Returns how many that were."""
         before = len(self.chosen)
         for point in map(self.context.space.pinned, candidates):
-            if len(self.chosen) < most and point not in self:
+            if len(self.chosen) >= most:
+                break
+            if point not in self:
                 self.chosen[point.tobytes()] = point
         return len(self.chosen) - before
+
+    def new_among(self, candidates: Iterable[Points], most: float = math.inf) -> Points:
+        """The first `most` candidates that could be chosen, which does not choose them."""
+        trial = Taken(self.context, dict(self.chosen))
+        trial.choose(candidates, len(self.chosen) + most)
+        return stacked(self.context, trial.chosen.values())[len(self.chosen) :]
+
+    def under_way(self) -> Points:
+        """The points that are pending or chosen, and so have no value yet."""
+        return stacked(self.context, [*self.context.pending.values(), *self.chosen.values()])
 
     def fill(self, count: int) -> Points:
         """The batch, with random points up to `count`, or as many as are left."""
@@ -81,3 +94,11 @@ def balanced_points(context: Context, count: int) -> Points:
     rng, space = context.rng, context.space
     strata = rng.permuted(np.tile(np.arange(count), (context.n, 1)), axis=1).T
     return context.feasible.repaired(rng, space.levels_at((strata + rng.random(context.n)) / count))
+
+
+def distinct(space: Space, rows: Points, parts: int) -> Points:
+    """The first of each set of rows that differ only within one of so many parts of each range."""
+    coarse = rows.astype(np.int64)
+    for i in np.flatnonzero(space.continuous).tolist():
+        coarse[:, i] = np.round(parts * space.variables[i].positions(coarse[:, i]))
+    return np.take(rows, np.sort(np.unique(coarse, axis=0, return_index=True)[1]), axis=0)

@@ -4,8 +4,7 @@ import numpy as np
 
 from eda.arrays import Floats, Points
 from eda.search.acquisition import Acquisition
-from eda.search.fresh import Taken, stacked
-from eda.search.promising import distinct
+from eda.search.fresh import Taken, distinct, stacked
 from eda.search.protocol import Context
 
 CHAINS = 3
@@ -56,19 +55,13 @@ class Guided:
             pool, promises = self._anneal(promise, count)
         else:
             promises = promise(pool)
-        others = stacked(context, [*context.pending.values(), *taken.chosen.values()])[
-            -MAX_SHORTLIST:
-        ]
+        others = taken.under_way()[-MAX_SHORTLIST:]
         size = max(min(SHORTLIST_PER_POINT * (count + len(others)), MAX_SHORTLIST), count)
-        shortlist = Taken(context, dict(taken.chosen))
         pool = pool[np.argsort(-promises, kind="stable")]
         if context.space.continuous.any() and (count > 1 or len(others)):
             pool = pool[[point not in taken for point in pool]]
             pool = np.concatenate([distinct(context.space, pool, PARTS), pool])
-        for point in pool:
-            if shortlist.choose([point]) and len(shortlist.chosen) >= size + len(taken.chosen):
-                break
-        points = stacked(context, shortlist.chosen.values())[len(taken.chosen) :]
+        points = taken.new_among(pool, size)
         picks = [0][: len(points)]
         if len(points) and (count > 1 or len(others)):
             picks = promise.varied(others, points, count)
@@ -79,9 +72,7 @@ class Guided:
         """New neighbours of a point, or None if too few are left."""
         context = self._context
         starts = np.tile(point, (CHAINS * MAX_NEIGHBOURS + count, 1))
-        near = Taken(context, dict(taken.chosen))
-        near.choose(context.feasible.moved(context.rng, starts))
-        points = stacked(context, near.chosen.values())[len(taken.chosen) :]
+        points = taken.new_among(context.feasible.moved(context.rng, starts))
         return points if len(points) >= count else None
 
     def _anneal(self, promise: Acquisition, count: int) -> tuple[Points, Floats]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from eda.arrays import Points
 from eda.sampling.sample import sample_optima
+from eda.search.fresh import distinct
 from eda.space.feasible import FeasibleSet
-from eda.space.space import Space
 from eda.walsh.model import WalshModel
 
 COUNT = 10
@@ -44,11 +44,3 @@ def promising_rows(
         near = feasible.moved(rng, np.repeat(rows, NEIGHBOURS, axis=0))
         rows = best_unmeasured(np.concatenate([rows, near]))
     return rows
-
-
-def distinct(space: Space, rows: Points, parts: int) -> Points:
-    """The first of each set of rows that differ only within one of so many parts of each range."""
-    coarse = rows.astype(np.int64)
-    for i in np.flatnonzero(space.continuous).tolist():
-        coarse[:, i] = np.round(parts * space.variables[i].positions(coarse[:, i]))
-    return np.take(rows, np.sort(np.unique(coarse, axis=0, return_index=True)[1]), axis=0)

@@ -9,9 +9,8 @@ import numpy as np
 from eda.arrays import Points
 from eda.network.fit import Network
 from eda.search.acquisition import Acquisition
-from eda.search.fresh import FIRST_POINTS, Taken, stacked
+from eda.search.fresh import FIRST_POINTS, Taken, distinct, stacked
 from eda.search.guided import Guided
-from eda.search.promising import distinct
 from eda.search.protocol import Context
 from eda.space.constraints import Constraint
 from eda.space.feasible import FeasibleSet
@@ -93,8 +92,7 @@ def _spread(promise: Acquisition, best: list[Points], taken: Taken) -> Points:
     if not len(pool := pool[context.feasible.contains(pool)]):
         return pool
     pool = distinct(context.space, pool[np.argsort(-promise(pool), kind="stable")], PARTS)[:RIVALS]
-    others = stacked(context, [*context.pending.values(), *taken.chosen.values()])[-RIVALS:]
-    return np.take(pool, promise.varied(others, pool, len(best)), axis=0)
+    return np.take(pool, promise.varied(taken.under_way()[-RIVALS:], pool, len(best)), axis=0)
 
 
 def _with_suspects(findings: TableFindings, name: str) -> Network:
