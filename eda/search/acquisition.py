@@ -11,10 +11,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
-from eda.arrays import Flags, Floats, Points
+from eda.arrays import Flags, Floats, Indices, Points
 from eda.network.posterior import Posterior
 from eda.search.fresh import FIRST_POINTS
 from eda.search.gains import idle_variables, last_gain
+from eda.search.models import OutcomeModel
 from eda.search.moves import needs_swaps
 from eda.search.outcomes import OutcomeArchive, undominated
 from eda.search.protocol import Context
@@ -81,19 +82,11 @@ class Acquisition:
             """Known points that are worth searching near, the best first."""
             scores = [each.network.scale(each.archive.measured[rows]) for each in objectives]
             self._front = np.reshape(scores, (len(objectives), len(rows)))
-        starts = (
-            each.network.scale(each.archive.values[each.archive.usable()[:FIRST_POINTS]])
-            for each in objectives
-        )
-        self._worst_start = np.array([scores.min() for scores in starts])
-        self._scales = [each.network.scale for each in objectives]
+        self._axes = [_Axis(each) for each in objectives]
         self._cells = self._grid(self._front)
         self._idle = np.zeros(context.n, dtype=bool)
         if archive.best_row is not None and not (context.noisy or context.space.binary):
-            self._best, self._idle = (
-                archive.points(archive.best_row),
-                idle_variables(archive, archive.best_row),
-            )
+            self._idle = idle_variables(archive, archive.best_row)
         self._untried, self._doubt = untried or None, 0.0
         self.swapping = bool(len(self.leaders)) and needs_swaps(context, self.leaders[0])
         """Whether the best point has so many neighbours that the search should stay among them."""
@@ -134,9 +127,10 @@ class Acquisition:
 
     def _log_chance(self, points: Points) -> Floats:
         """How likely each point is to have a value, other than the best point's own again."""
-        logs = self._log_chance_of_value(points)
-        if self._idle.any():
-            logs = logs + LOG_NEVER * ((points == self._best) | self._idle).all(axis=1)
+        archive, logs = self._context.archive, self._log_chance_of_value(points)
+        if archive.best_row is not None and self._idle.any():
+            best = archive.points(archive.best_row)
+            logs = logs + LOG_NEVER * ((points == best) | self._idle).all(axis=1)
         return logs
 
     def _predicted(self, points: Points) -> tuple[Floats, Floats]:
@@ -170,15 +164,8 @@ class Acquisition:
             return None
         if len(front) == 1:
             return [front[0]], np.ones(1)
-        # A reference that followed the front alone would trap the search at one end of it.
-        references = np.minimum(
-            front.min(axis=1) - MARGIN * np.ptp(front, axis=1), self._worst_start
-        )
-        most, edges = round(MOST_CELLS ** (1 / len(front))), []
-        for reference, scores in zip(references, front, strict=True):
-            own = np.unique(np.append(scores, reference))
-            kept = np.linspace(0, len(own) - 1, min(len(own), most)).round().astype(int)
-            edges.append(own[kept])
+        most = round(MOST_CELLS ** (1 / len(front)))
+        edges = [axis.edges(scores, most) for axis, scores in zip(self._axes, front, strict=True)]
         corners = [
             (own[1:] + own[:-1]).searchsorted(2 * row)
             for own, row in zip(edges, front, strict=True)
@@ -209,11 +196,38 @@ class Acquisition:
             tails = _log_improvement(leads, spreads)
             logs += tails[:, 0]
             widths = -np.diff(np.exp(tails - tails[:, :1]), append=0)
-            if len(own) > 1:  # volume counts in the objectives' own units
-                slopes = np.diff(self._scales[row].inverse(own)) / np.diff(own)
-                widths *= np.append(slopes, slopes[-1]) / (slopes.max() or 1.0)
+            if len(own) > 1:
+                widths *= self._axes[row].weights(own)
             gains = (widths[:, None] @ gains.reshape(len(gains), len(own), -1))[:, 0]
         return np.asarray(logs + np.log(np.maximum(gains[:, 0], 1e-300)))
+
+
+class _Axis:
+    """How volume is counted along one objective."""
+
+    def __init__(self, model: OutcomeModel) -> None:
+        values = model.archive.values[model.archive.usable()]
+        self._scale = model.network.scale
+        self._worst_start = self._scale(values[:FIRST_POINTS]).min()
+        counts = np.unique(values, return_counts=True)[1]
+        self._pile = max(counts[-1] / counts[:-1].max(initial=1), 1)
+
+    def edges(self, scores: Floats, most: int) -> Floats:
+        """The reference, and up to so many of a front's scores."""
+        # A reference that followed the front alone would trap the search at one end of it.
+        reference = min(scores.min() - MARGIN * np.ptp(scores), self._worst_start)
+        edges = np.unique(np.append(scores, reference))
+        kept: Indices = np.linspace(0, len(edges) - 1, min(len(edges), most)).round().astype(int)
+        return edges[kept]
+
+    def weights(self, edges: Floats) -> Floats:
+        """What a unit of score above each edge is worth, in the objective's own units.
+
+        A best value that is far more common than any other is likely a bound, such as no errors,
+        and little lies beyond it.
+        """
+        slopes = np.diff(self._scale.inverse(edges)) / np.diff(edges)
+        return np.asarray(np.append(slopes, slopes[-1] / self._pile**2) / (slopes.max() or 1.0))
 
 
 class _Belief:

@@ -61,3 +61,14 @@ def test_the_network_tries_only_swaps_of_the_best_subset():
     for row in range(10, 20):
         best = result.points[result.values[:row].argmax()]
         assert np.count_nonzero(result.points[row] != best) == 2
+
+
+def test_a_front_is_not_sought_beyond_an_objective_at_its_bound():
+    def f(p):
+        cost = p["a"] ** 2 + p["b"] ** 2 + (p["c"] - 0.5) ** 2
+        return {"errors": max(0.0, 1 - 2 * p["a"] - p["b"]), "cost": cost}
+
+    space, goal = dict.fromkeys("abc", eda.real(0, 1)), {"errors": "min", "cost": "min"}
+    result = eda.optimize(f, space, objectives=goal, budget=40, batch_size=4, seed=0)
+    assert np.mean(result.outcomes["errors"][12:] == 0) < 0.4
+    assert min(point.outcomes["errors"] for point in result.front) == 0
