@@ -30,8 +30,9 @@ class SparsityTest(Strategy):
     """A few evaluations that tell whether exact growth is worth its price."""
 
     def generation(self, last: Ending) -> Probing[Ending]:
-        """Test whether random pairs of variables add up, on any scale."""
-        sparse = yield from looks_sparse(self.context, on_any_scale=True)
+        """Test whether random pairs of variables add up, on any scale that a run can afford."""
+        long = self.context.left >= SHORT_RUN * self.context.sweep
+        sparse = yield from looks_sparse(self.context, on_any_scale=long)
         return Ending(ModelKind.GROWING if sparse else ModelKind.APPROXIMATE)
 
 

@@ -42,6 +42,15 @@ def test_a_bent_function_gets_the_network_from_the_start(budget):
     assert not result.phases.keys() & {"climbing", *PROBES}
 
 
+@pytest.mark.parametrize(("sweeps", "grows"), [(8, False), (12, True)])
+def test_a_link_is_sought_only_with_the_budget_to_use_it(sweeps, grows):
+    def stop(result):
+        return bool(result.phases.keys() & {"climbing", "sampling"})
+
+    result = maximize(lambda x: np.exp(TRAP(x) / 10), 60, budget=60 * sweeps, callback=stop)
+    assert ("climbing" in result.phases) == grows
+
+
 def test_exact_growth_gives_way_when_it_cannot_finish():
     nk = problems.load("nk:n=30,k=4")
     phases = maximize(nk, 30, budget=480, batch_size=4).phases
