@@ -1,12 +1,15 @@
 """Which levels of a variable are good, by a model's average over the table's own rows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from eda.arrays import Floats, Points
 from eda.space.levels import text
+from eda.space.space import Space
 from eda.table_model import TableModel
+from eda.tables.relations import Mixture
 from eda.walsh.variance import variance_shares
 
 AVERAGED_ROWS = 200
@@ -41,7 +44,9 @@ class Profile(NamedTuple):
         return f"best {best}{runner_up}; worst {worst}"
 
 
-def profiles(model: TableModel, points: Points, most: int) -> list[Profile]:
+def profiles(
+    model: TableModel, points: Points, most: int, mixtures: Sequence[Mixture]
+) -> list[Profile]:
     """The variables that matter, the most important first."""
     space, shares, found = model.space, variance_shares(model), []
     active = space.active(points)
@@ -56,12 +61,27 @@ def profiles(model: TableModel, points: Points, most: int) -> list[Profile]:
                 np.unique(np.linspace(0, len(numbers) - 1, RANGE_STEPS).round().astype(int))
             ]
         if len(numbers) > 1:
-            rows, averages = rows[:: -(-len(rows) // AVERAGED_ROWS)].copy(), []
-            for number in numbers:
-                rows[:, i] = number
-                averages.append(model.at(rows).clip(*model.bounds).mean())
+            rows = rows[:: -(-len(rows) // AVERAGED_ROWS)]
+            changed = (_with_level(space, rows, i, k, mixtures) for k in numbers.tolist())
+            averages = [model.at(each).clip(*model.bounds).mean() for each in changed]
             levels = [text(own.levels[k]) or '""' for k in numbers.tolist()]
             found.append(
                 Profile(space.labels[i], shares[i], levels, np.array(averages), own.ordered)
             )
     return found
+
+
+def _with_level(
+    space: Space, rows: Points, i: int, number: int, mixtures: Sequence[Mixture]
+) -> Points:
+    """The rows with a variable at one level. The rest of its mixture keeps its proportions."""
+    rows = rows.copy()
+    rows[:, i] = number
+    for mixture in (each for each in mixtures if space.labels[i] in each.parts):
+        others = [j for j, name in enumerate(space.labels) if name in mixture.parts and j != i]
+        amounts = np.array([space.variables[j].values(rows[:, j]) for j in others])
+        amounts[:, ~amounts.any(axis=0)] = 1
+        amounts *= (mixture.total - space.variables[i].values(rows[:, i])) / amounts.sum(axis=0)
+        for j, own in zip(others, amounts, strict=True):
+            rows[:, j] = np.abs(space.variables[j].amounts - own[:, np.newaxis]).argmin(axis=1)
+    return rows

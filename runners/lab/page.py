@@ -46,7 +46,7 @@ def write_page(
 def _outcome(findings: TableFindings, name: str, points: Points) -> dict[str, object]:
     model, _, held_out = findings.fits[name]
     sign, useful = findings.goal.signs[name], (model.r2 or 0) >= VERDICTS[-1][0]
-    shown = profiles(model, points, MOST_VARIABLES) if useful else []
+    shown = profiles(model, points, MOST_VARIABLES, findings.table.mixtures) if useful else []
     every = sign * np.concatenate([own.averages for own in shown] or [np.zeros(1)])
     variables = []
     for own in shown:

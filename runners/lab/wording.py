@@ -10,7 +10,6 @@ from eda.explaining.wording import counted, listed, percentage
 from eda.search.goal import Goal
 from eda.space.ranges import RangeVariable
 from eda.space.space import Space
-from eda.table_model import TableModel
 from eda.tables.files import quoted
 from eda.tables.measurements import Measurements
 from eda.tables.slips import near_misses
@@ -74,7 +73,8 @@ def about_models(findings: TableFindings) -> Iterator[Said]:
         how = f"{verdict or 'no better than their mean'} (R² = {model.r2:.2f})"
         yield "Model", [f"predicts{of}{of and ' in'} unseen rows {how}"]
         if verdict:
-            yield "Matters", matter_lines(model, points, sign)
+            shown = profiles(model, points, SHOWN, findings.table.mixtures)
+            yield "Matters", [f"{p.name} {percentage(p.share)}: {p.verdict(sign)}" for p in shown]
             tests, labels = model.tests, model.space.labels
             yield "Interactions", listed([edge_label(e, labels) for e in tests.established], SHOWN)
             yield "Suspected", listed([edge_label(e, labels) for e in tests.suspected], SHOWN)
@@ -134,12 +134,6 @@ def check_lines(table: Measurements, suspects: dict[str, Indices]) -> list[str]:
         word = quoted(own.spellings[miss.code])
         lines.append(f"{place}, the only {own.name} {word}: is it {quoted(miss.meant)}?")
     return lines
-
-
-def matter_lines(model: TableModel, points: Points, sign: float) -> list[str]:
-    """The most important variables, each with the model's average at its best and worst levels."""
-    shown = profiles(model, points, SHOWN)
-    return [f"{own.name} {percentage(own.share)}: {own.verdict(sign)}" for own in shown]
 
 
 def _aim(goal: Goal) -> str:

@@ -200,6 +200,12 @@ def test_mixtures_and_conditions_are_kept(walsh):
     assert any(sum(int(row[part]) for part in "abc") != 100 for row in free)
 
 
+def test_a_part_of_a_mixture_is_rated_in_place_of_the_others(walsh):
+    parts = [(a, b, 100 - a - b) for a in range(0, 101, 20) for b in range(0, 101 - a, 20)]
+    sheet("a,b,c,taste", [(*own, own[0] / 2 + 20) for own in parts])
+    assert "best 100 (70); worst 0 (20)" in walsh("suggest r.csv --count 1").stderr
+
+
 def test_a_sheet_may_list_its_own_candidates(walsh):
     values = {row: coupling(*row) for row in SOME[:10]} | {SOME[10]: "running"}
     sheet(
