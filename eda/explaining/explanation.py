@@ -134,7 +134,10 @@ class Explanation:
             for i in order[:count].tolist()
         ]
         if len(rest := order[count:]):
-            rows.append(Amount(counted(len(rest), "other change"), self._shares[rest].sum()))
+            # They are the difference less the shares above, and so err by no more than those.
+            errors = [each.error for each in rows if each.error is not None]
+            error = sum([*errors, *(end.error for end in self._ends)]) if errors else None
+            rows.append(Amount(counted(len(rest), "other change"), self._shares[rest].sum(), error))
         return rows
 
     def largest_effects(self, count: int = SHOWN_EFFECTS) -> list[Amount]:

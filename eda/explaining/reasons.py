@@ -94,7 +94,10 @@ def _share_rows(run: Findings, count: int) -> Rows:
     if len(unclear) < sum(bool(each.edge) for each in shares):
         origin = f" from {run.reference_name} ({told.baseline_value:.6g})" * (run.baseline is None)
         heading = f"what each change contributes to the difference{origin}:"
-        yield "Shares", [heading, *(each for each in shares if each not in unclear)]
+        yield (
+            "Shares",
+            [heading, *(each for each in shares if each.is_clear and each not in unclear)],
+        )
     if unclear:
         names = listed([each.label for each in unclear])
         yield "Unclear", ["too little is known to say what these contribute:", *names]

@@ -60,9 +60,10 @@ def report_of(
             trust = Trust(exact=True, checks=len(values), complete=True)
             return Report(model, trust, structure.reasons, None, hints)
     given, held = structure.model, checks_passed
+    ended = structure.settled or archive.distinct == context.space.size
     if given is None and (structure.exact or structure.logarithm or context.plain):
         given = context.model.least_squares(with_singles(context.n, structure.edges))
-    elif given is not None and structure.exact and structure.settled and not context.plain:
+    elif given is not None and structure.exact and ended and not context.plain:
         refuted = mispredicted(structure, given, values, archive.predictions(given, rows)).any()
         if refuted and len(rows) <= context.network.dense_rows:  # the network has error bars
             structure, given = Structure(list(given.terms), grow=True), None

@@ -171,3 +171,25 @@ def test_a_summary_and_a_page_work_in_every_state(
     for text in (str(result), result._repr_html_(), html):
         assert "Best value" in text
         assert not {"nan", "+nan", "inf", "None"} & set(text.split())
+
+
+def test_the_sum_of_the_smaller_shares_has_an_error_that_holds():
+    worth = np.arange(1.0, 15)
+    f = with_noise(lambda x: worth @ x, 0)
+    told = eda.maximize(f, 14, baseline=[0] * 14, budget=60, noisy=True, seed=0).explain()
+    *shown, rest = told.largest_shares(3)
+    truth = worth @ told.point - sum(worth[each.edge[0]] for each in shown)
+    assert 0 < abs(rest.value - truth) <= 2 * rest.error < truth
+
+
+def test_a_space_that_was_run_through_has_a_model_although_some_points_failed():
+    space = {"kind": list("abcdef"), "size": [1, 2, 4, 8], "fast": [False, True]}
+
+    def f(x):
+        value = 3 * "cafdbe".index(x["kind"]) + x["size"] * x["fast"]
+        return math.nan if (x["kind"], x["size"]) == ("d", 2) else value
+
+    result = eda.maximize(f, space, budget=100, batch_size=24, on_error="skip", seed=0)
+    assert result.stop_reason == "exhausted" and not result.trust.unfinished
+    known = [point for point in result.points if not math.isnan(f(point))]
+    assert result.model.predict(known) == pytest.approx(list(map(f, known)), abs=0.5)
