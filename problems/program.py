@@ -13,6 +13,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from eda.evaluation.backend import EvaluationError
+from eda.evaluation.values import PrintedObject
 from eda.space.levels import plain
 from eda.space.space import Point, Space
 from eda.text import bit_string
@@ -88,7 +89,7 @@ def _reported(lines: list[str]) -> float | dict[str, Any]:
         raise ValueError(f"its last line, {last!r}, is not a number or a JSON object")
     for start in reversed(starts):  # an inner object may begin a line too
         with suppress(ValueError, RecursionError):
-            return dict(json.loads("\n".join(lines[start:]), strict=False))
+            return PrintedObject(json.loads("\n".join(lines[start:]), strict=False))
     raise ValueError(
         f"its output ends with {last!r}, which is not valid JSON; write names in double quotes, "
         'and null for a value that is missing, as in {"time": 1.5, "size": null}'

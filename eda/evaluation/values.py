@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from eda.arrays import Points
+from eda.evaluation.backend import EvaluationError
 from eda.search.goal import Goal, Measurement, Outcomes
 from eda.space.space import Space
 
@@ -19,6 +20,10 @@ REAL_SCALARS = (float, int, np.integer, Real, Decimal)
 
 class NotANumberError(TypeError):
     """The function returned something other than one real number a point."""
+
+
+class PrintedObject(dict[str, Any]):
+    """A program's JSON. In place of a number it may report an error, so that point has failed."""
 
 
 def as_value(value: object, point: Points, space: Space) -> float:
@@ -34,7 +39,7 @@ def as_value(value: object, point: Points, space: Space) -> float:
         array = np.asanyarray(value)
         if array.size == 1 and array.dtype.kind in "biuf":
             return np.nan if np.ma.is_masked(array) else float(array.item())
-    raise NotANumberError(
+    raise (EvaluationError if isinstance(value, PrintedObject) else NotANumberError)(
         "a value must be one real number, "
         f"but got {reprlib.repr(value)} for x = {space.show(point)}"
         + "; for named outcomes, give objectives (--objective), as in eda.optimize"

@@ -130,3 +130,12 @@ def test_a_backslash_escapes_except_on_windows(monkeypatch, platform, words):
         patch.setattr(sys, "platform", platform)
         program = Program(r"C:\sim\run.exe 'C:\My files\' \\server\a#b")
     assert program.words == words
+
+
+def test_json_in_place_of_a_number_is_a_failure_that_can_be_skipped():
+    script = """read x; [ "$x" = 11 ] && echo '{"error": "no licence"}' || echo 1"""
+    program = Program(["sh", "-c", script])
+    result = eda.maximize(program, 2, on_error="skip", seed=0)
+    assert (result.evaluations, result.failures, result.fitness) == (4, 1, 1)
+    with pytest.raises(eda.EvaluationError, match="for named outcomes, give objectives"):
+        eda.maximize(program, 2, seed=0)
