@@ -93,13 +93,14 @@ class Archive:
         """The rows with a finite value: the only ones that a model may be fitted to."""
         return np.flatnonzero(np.isfinite(self.values))
 
-    def eligible(self) -> Indices:
+    def allowed(self) -> Indices:
         """The usable rows that meet the declared constraints, which earlier data need not."""
-        return (
-            np.setdiff1d(self.usable(), self.infeasible_rows)
-            if self.infeasible_rows
-            else self.usable()
-        )
+        rows, broken = self.usable(), self.infeasible_rows
+        return np.setdiff1d(rows, broken, assume_unique=True) if broken else rows
+
+    def eligible(self) -> Indices:
+        """The allowed rows that could be the answer, which without requirements are all."""
+        return self.allowed()
 
     def fittest(self, count: int) -> Indices:
         """Truncation selection: the `count` best eligible rows, best first."""

@@ -19,8 +19,7 @@ def last_gain(archive: Archive) -> int:
     reached = np.ones((len(archive.front), len(rows)), dtype=bool)
     for own in map(archive.of, archive.goal.objectives):
         values, best = own.measured[rows] / 2, own.measured[archive.front, np.newaxis] / 2
-        allowed = np.setdiff1d(own.usable(), own.infeasible_rows, assume_unique=True)
-        first = own.values[allowed[:FIRST_POINTS]] / 2
+        first = own.values[own.allowed()[:FIRST_POINTS]] / 2
         extent = max(np.ptp(best), abs(best.max() - np.median(first)))
         reached &= values >= best - share * extent
     return int(rows[reached.argmax(axis=1).max()]) + 1 if len(rows) else 0

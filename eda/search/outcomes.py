@@ -65,8 +65,8 @@ class OutcomeArchive(Archive):
         return np.asarray(np.nan_to_num(misses, nan=math.inf, posinf=math.inf).clip(min=0))
 
     def eligible(self) -> Indices:
-        """The usable rows that meet the declared constraints and, if any does, the requirements."""
-        rows = super().eligible()
+        """The allowed rows that meet the requirements, or all of them while none does."""
+        rows = self.allowed()
         if not (self.goal.requirements and len(self._front)):
             return rows
         judged = np.flatnonzero(~np.isnan(self._means[: len(self), 0]))
